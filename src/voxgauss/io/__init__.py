@@ -1,0 +1,1 @@
+"""Files: audio, corpora, trial lists and arrays. Knows no model class."""

@@ -1,0 +1,134 @@
+"""Audio files as streams of float32 blocks: libsndfile, or FFmpeg for what it cannot read."""
+
+import contextlib
+import functools
+import itertools
+import os
+import stat
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from voxgauss._checks import Float32
+from voxgauss.errors import VoxgaussError
+
+_MEDIA_SUFFIXES = (".m4a", ".m4b", ".mp4", ".aac", ".webm", ".mka", ".3gp")
+AUDIO_SUFFIXES = (
+    ".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph",
+    ".nist", ".wv1", ".wv2", ".aif", ".aiff", ".aifc", ".au", ".caf", *_MEDIA_SUFFIXES,
+)  # fmt: skip
+
+_BLOCK_SAMPLES = 2**19
+_UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
+# FFmpeg also reads playlists, which would make it open other files and addresses.
+_MEDIA_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav"
+
+
+class Stream(NamedTuple):
+    """An open file. Blocks are (frames, channels), and begin at frame `position`."""
+
+    rate: int
+    channels: int
+    claimed_frames: int  # what the header says, which may be false; 0 if it does not say
+    position: int
+    blocks: Iterator[Float32]
+
+
+@contextlib.contextmanager
+def open_audio(path: str, start: float) -> Iterator[Stream]:
+    """Open `path` at or before `start` seconds. Errors give the cause, without the path."""
+    import soundfile
+
+    if not path.lower().endswith(_MEDIA_SUFFIXES):
+        try:
+            # An absolute path, since libsndfile takes "-" for standard input.
+            file = _sequential_file()(os.fsencode(os.path.abspath(path)))
+        except TypeError as error:
+            raise VoxgaussError("raw audio has no header to give its rate and format") from error
+        except soundfile.LibsndfileError as error:
+            _require_misnamed_media(path, error.error_string)
+        else:
+            with file, _decoding(soundfile.LibsndfileError):
+                yield _sndfile_stream(file, start)
+            return
+    with _open_media(path) as stream:
+        yield stream
+
+
+@contextlib.contextmanager
+def _decoding(failure: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except failure as error:
+        raise VoxgaussError(f"the audio is damaged or cut short ({error})") from error
+
+
+@functools.cache
+def _sequential_file() -> Any:
+    import soundfile
+
+    class SequentialFile(soundfile.SoundFile):  # type: ignore[misc]
+        """Stops soundfile from seeking after each read, which garbles MP3 and fails piped FLAC."""
+
+        can_seek = soundfile.SoundFile.seekable
+
+        def seekable(self) -> bool:
+            return False
+
+    return SequentialFile
+
+
+def _sndfile_stream(file: Any, start: float) -> Stream:
+    known = file.can_seek() and file.frames != _UNKNOWN_LENGTH
+    claimed = file.frames if known else 0
+    position = min(round(start * file.samplerate), claimed)
+    if position:
+        file.seek(position)
+
+    def blocks() -> Iterator[Float32]:
+        # One frame more than is claimed, so that a short file's first read also finds its end.
+        size = min(_BLOCK_SAMPLES // file.channels, claimed + 1 if known else _BLOCK_SAMPLES)
+        while len(block := file.read(size, "float32", always_2d=True)) == size:
+            yield block
+        yield block
+
+    return Stream(file.samplerate, file.channels, claimed, position, blocks())
+
+
+def _require_misnamed_media(path: str, refusal: str) -> None:
+    """Raise the real cause of libsndfile's `refusal`, unless the file is really MP4 or WebM."""
+    head = b""
+    if not stat.S_ISFIFO(os.stat(path).st_mode):  # opening a pipe again would wait for ever
+        with open(path, "rb") as file:
+            if not (head := file.read(1024)):
+                raise VoxgaussError("the file is empty")
+    if head.startswith(b"NIST_1A") and b"shorten" in head:
+        raise VoxgaussError("Shorten-compressed SPHERE; convert it first with `sph2pipe -f wav`")
+    if head[4:8] != b"ftyp" and not head.startswith(b"\x1a\x45\xdf\xa3"):
+        raise VoxgaussError(f"not audio that can be read ({refusal.rstrip('.')})")
+
+
+@contextlib.contextmanager
+def _open_media(path: str) -> Iterator[Stream]:
+    with open(path, "rb") as file:
+        try:
+            import av
+        except ImportError as error:
+            raise VoxgaussError(
+                "M4A, AAC and WebM need the media extra: pip install 'voxgauss[media]'"
+            ) from error
+        options = {"format_whitelist": _MEDIA_CONTAINERS}
+        with (
+            _decoding(av.FFmpegError),
+            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+        ):
+            frames = container.decode(audio=0) if container.streams.audio else iter(())
+            if (first := next(frames, None)) is None:
+                raise VoxgaussError("the file holds no audio")
+            to_float = av.AudioResampler("fltp", first.layout, first.rate)
+            blocks: Iterator[Any] = (
+                converted.to_ndarray().T
+                for frame in itertools.chain([first], frames, [None])
+                for converted in to_float.resample(frame)
+            )
+            claimed = (container.duration or 0) * first.rate // av.time_base
+            yield Stream(first.rate, first.layout.nb_channels, claimed, 0, blocks)

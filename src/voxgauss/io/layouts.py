@@ -1,0 +1,160 @@
+"""The three ways in which a corpus lies on disk: folders, a list, and Kaldi's data folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from voxgauss.errors import VoxgaussError
+from voxgauss.io.audio import Excerpt
+from voxgauss.io.decoders import AUDIO_SUFFIXES
+from voxgauss.io.genders import GENDER_TITLES, SPEAKER_TITLES, gender_label
+from voxgauss.io.names import speaker_name
+from voxgauss.io.tables import Table, from_text_cell, line_error, read_lines
+
+PATH_TITLES = ("path", "file", "filename", "filepath", "wav", "wavpath", "audio", "audiopath")
+
+_LIST_HEADINGS = {
+    "speaker": (*SPEAKER_TITLES, "label", "name", "id"),
+    "path": (*PATH_TITLES, "audiofile", "audiofilepath", "recording", "utterance"),
+    "gender": GENDER_TITLES,
+    "channel": ("channel",),
+    "start": ("start",),
+    "end": ("end",),
+}
+_ARCHIVE_LITTER = "__MACOSX"
+
+
+class Entry(NamedTuple):
+    """One recording of a corpus."""
+
+    speaker: str
+    name: str
+    recording: Any
+    gender: str | None = None
+
+
+def folder_entries(root: Path) -> Iterator[Entry]:
+    """Yield the audio at any depth below each folder of `root`, which names its speaker."""
+    for path in _audio_below(root, frozenset()):
+        first, *rest = path.parts[len(root.parts) :]
+        if not rest:
+            raise VoxgaussError(f"{path}: belongs to no speaker; move it into a speaker's folder")
+        yield Entry(speaker_name(first), "/".join([first, *rest]), path)
+
+
+def _audio_below(folder: Path, ancestors: frozenset[str]) -> Iterator[Path]:
+    real = os.path.realpath(folder)
+    if real in ancestors:  # a link back up the tree
+        return
+    for child in sorted(os.scandir(folder), key=lambda child: child.name):
+        if child.name.startswith(".") or child.name == _ARCHIVE_LITTER:
+            continue
+        if child.is_dir():
+            yield from _audio_below(folder / child.name, ancestors | {real})
+        elif _is_audio(child.name):
+            yield folder / child.name
+
+
+def _is_audio(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
+
+
+def list_entries(path: Path) -> Iterator[Entry]:
+    """Yield the rows of a list of speakers and paths."""
+    table = Table(path, _LIST_HEADINGS, ["speaker", "path"])
+    columns = table.columns or _untitled_columns(table)
+    speakers: dict[Path | Excerpt, str] = {}
+    for line, cells in table:
+        try:
+            entry = _list_entry({name: cells[place] for name, place in columns.items()}, table)
+        except ValueError as error:
+            raise line_error(path, line, error) from error
+        if entry.recording not in speakers:
+            speakers[entry.recording] = entry.speaker
+            yield entry
+        elif (earlier := speakers[entry.recording]) != entry.speaker:
+            raise line_error(path, line, f"{entry.name} was given to {earlier!r} above")
+
+
+def _untitled_columns(table: Table) -> dict[str, int]:
+    first = table.sample[0]
+    if len(first) != 2 or not any(map(_is_audio, first)):
+        raise VoxgaussError(
+            f"{table.path}: a corpus list has two columns, a speaker and an audio file, "
+            "or a header that names `speaker` and `path`"
+        )
+    return {"speaker": 0, "path": 1} if _is_audio(first[1]) else {"path": 0, "speaker": 1}
+
+
+def _list_entry(row: dict[str, str], table: Table) -> Entry:
+    if not row["path"]:
+        raise VoxgaussError("the path is missing")
+    name = str(PurePosixPath(from_text_cell(row["path"]).replace("\\", "/")))
+    recording: Path | Excerpt = _locate(name, Path(table.path).parent)
+    part: dict[str, Any] = {
+        key: table.number(row[key]) for key in ("channel", "start", "end") if row.get(key)
+    }
+    if part:
+        if "channel" in part and part["channel"].is_integer():
+            part["channel"] = int(part["channel"])
+        name, recording = str(Excerpt(name, **part)), Excerpt(str(recording), **part)
+    speaker = speaker_name(from_text_cell(row["speaker"]))
+    return Entry(speaker, name, recording, gender_label(row.get("gender")))
+
+
+def _locate(name: str, folder: Path) -> Path:
+    """Find a listed file beside its list or, as Kaldi does, from the working folder."""
+    beside = folder / name
+    return Path(name) if not os.path.exists(beside) and os.path.exists(name) else beside
+
+
+def kaldi_entries(folder: Path) -> Iterator[Entry]:
+    """Yield the utterances of `wav.scp`, `utt2spk` and, if there is one, `segments`."""
+    source, labels = folder / "wav.scp", folder / "utt2spk"
+    utterances: dict[str, Any] = {}
+    for key, (line, location) in _kaldi_map(source).items():
+        if location.endswith("|") or location.startswith("|") or location == "-":
+            raise line_error(source, line, "a command, which is never run; give an audio file")
+        utterances[key] = _locate(location, folder)
+    if (folder / "segments").exists():
+        source = folder / "segments"
+        utterances = dict(_segments(source, utterances))
+    for key, (line, speaker) in _kaldi_map(labels).items():
+        try:
+            if key not in utterances:
+                raise VoxgaussError(f"the utterance {key!r} is not in {source.name}")
+            entry = Entry(speaker_name(speaker), key, utterances.pop(key))
+        except VoxgaussError as error:
+            raise line_error(labels, line, error) from error
+        yield entry
+    if utterances:
+        raise VoxgaussError(f"{labels}: gives no speaker for {next(iter(utterances))!r}")
+
+
+def _segments(path: Path, files: dict[str, Path]) -> Iterator[tuple[str, Excerpt]]:
+    for key, (line, value) in _kaldi_map(path).items():
+        file, *fields = value.split()
+        try:
+            if len(fields) not in (2, 3):
+                raise VoxgaussError("expected an utterance, a recording, a start and an end")
+            if file not in files:
+                raise VoxgaussError(f"the recording {file!r} is not in wav.scp")
+            start, end = map(float, fields[:2])
+            channel = int(fields[2]) if fields[2:] else None
+            excerpt = Excerpt(files[file], channel, start, None if end == -1 else end)
+        except ValueError as error:
+            raise line_error(path, line, error) from error
+        yield key, excerpt
+
+
+def _kaldi_map(path: Path) -> dict[str, tuple[int, str]]:
+    """Return {key: (line number, the rest of the line)}."""
+    rows: dict[str, tuple[int, str]] = {}
+    for line, text in enumerate(read_lines(path), 1):
+        match text.strip().split(maxsplit=1):
+            case [key]:
+                raise line_error(path, line, f"nothing follows {key!r}")
+            case [key, value] if rows.setdefault(key, (line, value))[1] != value:
+                raise line_error(path, line, f"{key!r} is also on line {rows[key][0]}")
+    return rows

@@ -1,0 +1,1 @@
+"""Normalisation, calibration and metrics. Works on arrays of scores alone."""
