@@ -1,0 +1,50 @@
+"""Many independent jobs (files, speakers): where they run, and who watches their progress."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeAlias, TypeVar
+
+from voxgauss._threads import in_threads
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# (function, items) -> results in order
+Runner: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+# (steps, label, total) -> the same steps
+Watcher: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+runner: ContextVar[Runner] = ContextVar("runner", default=in_threads)
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextlib.contextmanager
+def using(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    """Set `runner` or `watcher` inside a `with` block."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def watched(steps: Iterable[Item], label: str, total: int) -> Iterable[Item]:
+    """Show the progress of `steps`, if anyone is watching."""
+    watch = watcher.get()
+    return watch(steps, label, total) if watch else steps
+
+
+def each(function: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterable[Result]:
+    """Yield `function(item)` for each item in order, computed side by side.
+
+    The runner may be a cluster, so `function` must return its result and change nothing else.
+    """
+    if len(items) <= 1:
+        return map(function, items)
+
+    def job(item: Item) -> Result:
+        with using(watcher, None), using(runner, in_threads):
+            return function(item)
+
+    return watched(runner.get()(job, items), label, len(items))

@@ -1,0 +1,10 @@
+"""The largest inputs that voxgauss takes. Past one, it refuses before it allocates."""
+
+MAX_AUDIO_SECONDS = 24 * 3600
+MAX_SAMPLE_RATE = 768_000
+MAX_FRAME_SAMPLES = 65_536
+MAX_LPC_ORDER = 512
+MAX_DIMENSIONS = 4096
+MAX_COMPONENTS = 65_536
+MAX_MODEL_BYTES = 2**30
+MAX_THREADS = 1024
