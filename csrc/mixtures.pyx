@@ -1,0 +1,96 @@
+"""Gaussian mixtures and k-means. Built in both precisions: double serves ill-conditioned models."""
+
+include "tiles.pxi"
+include "mixture.pxi"
+include "densities.pxi"
+include "kmeans.pxi"
+include "moments.pxi"
+include "adapted.pxi"
+
+SEED_CANDIDATES = CANDIDATES
+
+
+cdef const double* optional(const double[::1] values):
+    if values is None:
+        return NULL
+    return &values[0]
+
+
+cdef const double* values_of(array) except NULL:
+    """The data of a C-contiguous float64 array of any shape, which the caller keeps alive."""
+    cdef const double[:, ::1] matrix
+    cdef const double[:, :, ::1] stack
+    if array.ndim == 2:
+        matrix = array
+        return &matrix[0, 0]
+    stack = array
+    return &stack[0, 0, 0]
+
+
+cdef class Kernel:
+    """A mixture ready to run; with no weights and no covariances, a set of centroids."""
+
+    cdef Mixture m
+
+    def __cinit__(self, const double[::1] weights, const double[:, ::1] means, covariances):
+        cdef Kind kind = CENTROIDS
+        cdef const double* shares = NULL
+        cdef const double* spreads = NULL
+        if covariances is not None:
+            kind = DIAGONAL if covariances.ndim == 2 else FULL
+            shares, spreads = &weights[0], values_of(covariances)
+        status = lay_out(&self.m, kind, means.shape[0], means.shape[1], shares, &means[0, 0], spreads)
+        if status == NOT_POSITIVE_DEFINITE:
+            raise ArithmeticError("a covariance matrix is not positive definite")
+        check(status)
+
+    def __dealloc__(self):
+        free(self.m.centre)
+
+    @property
+    def conditioning(self):
+        return self.m.conditioning
+
+    cdef Frames frames_of(self, x) except *:
+        cdef const float[:, ::1] narrow
+        cdef const double[:, ::1] wide
+        if x.itemsize == 4:
+            narrow = x
+            return Frames(&narrow[0, 0], False, narrow.shape[0])
+        wide = x
+        return Frames(&wide[0, 0], True, wide.shape[0])
+
+    def score(self, x, number[::1] log_likelihoods, number[:, ::1] posteriors):
+        cdef Frames frames = self.frames_of(x)
+        cdef number* shares = &posteriors[0, 0] if posteriors.shape[1] else NULL
+        with nogil:
+            check(score_frames(&self.m, frames, &log_likelihoods[0], shares))
+
+    def label(self, x, Py_ssize_t[::1] labels):
+        cdef Frames frames = self.frames_of(x)
+        with nogil:
+            check(label_frames(&self.m, frames, &labels[0]))
+
+    def accumulate(self, x, const double[::1] weights, Order order, double[:, ::1] moments):
+        """Add to `moments`; return the log-likelihood, or for centroids minus the inertia."""
+        cdef Frames frames = self.frames_of(x)
+        cdef const double* given = optional(weights)
+        cdef double total = 0
+        cdef int status
+        with nogil:
+            status = accumulate(&self.m, frames, given, order, &moments[0, 0], moments.shape[1], &total)
+        check(status)
+        return total
+
+
+cdef api int log_likelihood_rows(
+    const double* x, Py_ssize_t n, Py_ssize_t dims, Py_ssize_t components, const double* weights,
+    const double* means, const double* covariances, bint full, double* out,
+) noexcept nogil:
+    """ln p(x) for C-contiguous rows. Returns OK, NO_MEMORY or NOT_POSITIVE_DEFINITE."""
+    cdef Mixture m
+    cdef int status = lay_out(&m, FULL if full else DIAGONAL, components, dims, weights, means, covariances)
+    if status == OK:
+        status = score_frames(&m, Frames(x, True, n), out, <double*>NULL)
+    free(m.centre)
+    return status

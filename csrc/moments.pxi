@@ -1,0 +1,215 @@
+# Sufficient statistics, fused with the E-step.
+#
+# Posteriors are sparse. So each component lists the frames of a block that matter to it, and then
+# sums those alone, with a lane for each feature. Sums are taken about the component's own mean,
+# where nothing cancels, and each block's are added into float64.
+
+cdef enum:
+    BLOCK = 512           # frames; a multiple of TILE
+    LIST = BLOCK + 48     # room to write whole vectors; also spreads the lists over the cache
+    CHAINS = 4            # independent sums that hide the latency of an addition
+
+cdef enum Order:
+    MEANS = 1
+    VARIANCES = 2
+    COVARIANCES = 3
+
+
+cdef struct Members:
+    Py_ssize_t count  # a multiple of CHAINS
+    const int32_t* frames
+    const real* posteriors
+
+
+cdef inline void sum_deviations(
+    Members members, const vec* rows, Py_ssize_t stride, const vec* mean,
+    int vectors, bint squares, vec* first_out, vec* second_out,
+) noexcept nogil:
+    """Sum g (x - mean) and g (x - mean)^2 over 1, 2 or 4 vectors of features.
+
+    `vectors` and `squares` are constants at each call, so that the sums stay in registers.
+    """
+    cdef vec first[CHAINS]
+    cdef vec second[CHAINS]
+    cdef vec t, g
+    cdef Py_ssize_t together = CHAINS // vectors, step, i, c
+    for c in range(CHAINS):
+        first[c] = second[c] = splat(0)
+    for step in range(members.count // together):
+        for c in range(CHAINS):
+            i = step * together + c // vectors
+            t = rows[members.frames[i] * stride + c % vectors] - mean[c % vectors]
+            g = splat(members.posteriors[i])
+            first[c] += g * t
+            if squares:
+                second[c] += g * (t * t)
+    for c in range(CHAINS):
+        first_out[c % vectors] = first[c] if c < vectors else first_out[c % vectors] + first[c]
+        second_out[c % vectors] = second[c] if c < vectors else second_out[c % vectors] + second[c]
+
+
+cdef inline void sum_all_deviations(
+    Members members, const vec* rows, Py_ssize_t stride, const vec* mean,
+    bint squares, vec* first, vec* second,
+) noexcept nogil:
+    cdef Py_ssize_t v = 0
+    while v + 4 <= stride:
+        sum_deviations(members, rows + v, stride, mean + v, 4, squares, first + v, second + v)
+        v += 4
+    if v + 2 <= stride:
+        sum_deviations(members, rows + v, stride, mean + v, 2, squares, first + v, second + v)
+        v += 2
+    if v < stride:
+        sum_deviations(members, rows + v, stride, mean + v, 1, squares, first + v, second + v)
+
+
+cdef inline void add_up(double* total, const vec* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t d
+    for d in range(count):
+        total[d] += (<const real*>values)[d]
+
+
+cdef void add_scatter(
+    Members members, const vec* rows, const vec* mean, Py_ssize_t dims, vec* deviations, double* total
+) noexcept nogil:
+    """total[i, j] += sum g (x - mean)_i (x - mean)_j for j >= i, and for some j < i."""
+    cdef vec sums[2 * SPAN]
+    cdef vec weighted
+    cdef Py_ssize_t stride = vectors_for(dims), height = min(2 * SPAN, <int>LANES), i, v, band, j, row
+    cdef const real* factors
+    for i in range(members.count):
+        for v in range(stride):
+            deviations[i * stride + v] = rows[members.frames[i] * stride + v] - mean[v]
+    for band in range(round_up(dims, height) // height):
+        row = band * height
+        for v in range(row // LANES, stride):
+            for j in range(height):
+                sums[j] = splat(0)
+            for i in range(members.count):
+                weighted = deviations[i * stride + v] * splat(members.posteriors[i])
+                factors = <const real*>(deviations + i * stride) + row
+                for j in range(height):
+                    sums[j] += weighted * splat(factors[j])
+            for j in range(height):
+                if row + j < dims:
+                    add_to_doubles(total + (row + j) * dims + v * LANES, sums[j], dims - v * LANES)
+
+
+cdef struct Block:
+    vec* x              # a tile's columns, then its scores
+    vec* rows           # (BLOCK, width)
+    vec* sums           # room for two rows, or for BLOCK deviations
+    real* posteriors    # (components, LIST)
+    int32_t* frames     # (components, LIST)
+    int32_t* counts     # (components,)
+
+
+cdef vec list_posteriors(const Mixture* m, Block b, int32_t first, const vec* weights) noexcept nogil:
+    """Add a tile to the lists; return its weighted log-likelihood, spread over the lanes."""
+    cdef vec log_likelihood[ROWS]
+    cdef vec inverse[ROWS]
+    cdef vec least[ROWS]
+    cdef vec total = splat(0), term
+    cdef vec* scores = b.x + ROWS * m.width
+    cdef Py_ssize_t k, r, end
+    densities(m, b.x, scores, log_likelihood, inverse)
+    for r in range(ROWS):
+        total += weights[r] * log_likelihood[r]
+        least[r] = if_less(splat(0), weights[r], splat(1e-10 if IS_DOUBLE else 1e-7), splat(2))
+        inverse[r] *= weights[r]
+    for k in range(m.components):
+        end = k * LIST + b.counts[k]
+        for r in range(ROWS):
+            term = scores[k * ROWS + r]
+            end += append_lanes(
+                b.posteriors + end, b.frames + end, lanes_above(term, least[r]),
+                term * inverse[r], first + r * LANES,
+            )
+        b.counts[k] = end - k * LIST
+    return total
+
+
+cdef vec list_nearest(const Mixture* m, Block b, int32_t first, const vec* weights) noexcept nogil:
+    """Add a tile to the lists; return minus its weighted squared distances."""
+    cdef vec label[ROWS]
+    cdef vec distance[ROWS]
+    cdef vec total = splat(0)
+    cdef Py_ssize_t k, i, end
+    nearest(m, b.x, label, distance)
+    for i in range(ROWS):
+        total -= weights[i] * distance[i]
+    for i in range(TILE):
+        k = <Py_ssize_t>(<real*>label)[i]
+        end = k * LIST + b.counts[k]
+        b.frames[end], b.posteriors[end] = first + i, (<const real*>weights)[i]
+        b.counts[k] += 1
+    return total
+
+
+cdef void add_component(const Mixture* m, Block b, Py_ssize_t k, Order order, double* out) noexcept nogil:
+    """Empty the list of component k into its row of moments."""
+    cdef Py_ssize_t stride = m.width // LANES, count = b.counts[k], i
+    cdef real* posteriors = b.posteriors + k * LIST
+    cdef const vec* mean = <const vec*>(m.means + k * m.width)
+    cdef Members members = Members(round_up(count, CHAINS), b.frames + k * LIST, posteriors)
+    cdef vec occupancy = splat(0)
+    store(posteriors + count, splat(0))
+    for i in range(CHAINS):
+        posteriors[count + i], b.frames[k * LIST + count + i] = 0, members.frames[0]
+    if order == VARIANCES:
+        sum_all_deviations(members, b.rows, stride, mean, True, b.sums, b.sums + stride)
+        add_up(out + 1 + m.dims, b.sums + stride, m.dims)
+    else:
+        sum_all_deviations(members, b.rows, stride, mean, False, b.sums, b.sums + stride)
+    add_up(out + 1, b.sums, m.dims)
+    if order == COVARIANCES:
+        add_scatter(members, b.rows, mean, m.dims, b.sums, out + 1 + m.dims)
+    for i in range(vectors_for(count)):
+        occupancy += load(posteriors + i * LANES)
+    out[0] += sum_lanes(occupancy)
+    b.counts[k] = 0
+
+
+cdef void mirror(double* square, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(n):
+        for j in range(i):
+            square[i * n + j] = square[j * n + i]
+
+
+cdef int accumulate(
+    const Mixture* m, Frames frames, const double* weights, Order order,
+    double* moments, Py_ssize_t row_length, double* log_likelihood,
+) noexcept nogil:
+    """Add to `moments`, a row for each component: count, first moments, second moments."""
+    cdef vec tile_weights[ROWS]
+    cdef Py_ssize_t stride = m.width // LANES, lists = vectors_for(m.components * LIST), tile, first, k
+    cdef Py_ssize_t n_sums = stride * (BLOCK if order == COVARIANCES else 2)
+    cdef Block b
+    b.x = allocate(tile_vectors(m) + BLOCK * stride + n_sums + 2 * lists + vectors_for(m.components))
+    if b.x == NULL:
+        return NO_MEMORY
+    b.rows = b.x + tile_vectors(m)
+    b.sums = b.rows + BLOCK * stride
+    b.posteriors = <real*>(b.sums + n_sums)
+    b.frames = <int32_t*>(b.sums + n_sums + lists)
+    b.counts = b.frames + m.components * LIST
+    memset(b.counts, 0, m.components * sizeof(int32_t))
+
+    for tile in range(round_up(frames.n, TILE) // TILE):
+        first = tile * TILE % BLOCK
+        load_tile(m, frames, tile * TILE, b.x, b.rows + first * stride)
+        load_weights(weights, tile * TILE, frames.n, tile_weights)
+        if m.kind == CENTROIDS:
+            log_likelihood[0] += sum_lanes(list_nearest(m, b, first, tile_weights))
+        else:
+            log_likelihood[0] += sum_lanes(list_posteriors(m, b, first, tile_weights))
+        if first + TILE == BLOCK or (tile + 1) * TILE >= frames.n:
+            for k in range(m.components):
+                if b.counts[k]:
+                    add_component(m, b, k, order, moments + k * row_length)
+    if order == COVARIANCES:
+        for k in range(m.components):
+            mirror(moments + k * row_length + 1 + m.dims, m.dims)
+    free(b.x)
+    return OK

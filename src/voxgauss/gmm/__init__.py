@@ -1,0 +1,1 @@
+"""Gaussian mixtures: model, statistics, training, adaptation and scoring. It knows no audio."""
