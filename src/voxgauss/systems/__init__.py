@@ -1,0 +1,1 @@
+"""Speaker-verification systems: one recipe a file, behind the protocol in `base`."""

@@ -1,0 +1,90 @@
+"""The training corpus, as a recipe sees it: bounded in memory whatever its size."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from voxgauss._checks import Floats
+from voxgauss._jobs import each
+from voxgauss.errors import VoxgaussError
+from voxgauss.io.corpus import Corpus
+from voxgauss.systems.recordings import Features, Recording, Screen
+from voxgauss.systems.settings import Settings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+
+class Background(Generic[AnySettings]):
+    """A corpus with the settings that turn it into features.
+
+    Attributes:
+        own_dims: the width of the user's own features, if the corpus is made of those.
+    """
+
+    def __init__(self, corpus: Corpus, settings: AnySettings, screen: Screen) -> None:
+        self.corpus, self.settings, self.screen = corpus, settings, screen
+        self.recordings = [(entry.speaker, entry.recording) for entry in corpus.entries()]
+        first = self.recordings[0][1]
+        own = isinstance(first, Features) and first.front_end is None
+        self.own_dims: int | None = first.frames.shape[1] if own else None
+        # Jobs may travel to a cluster, so they hold this and not the corpus.
+        self.features = functools.partial(settings.features, own_dims=self.own_dims)
+
+    def map(
+        self, function: Callable[[Features], Result], label: str
+    ) -> Iterator[tuple[str, Result]]:
+        """Yield (speaker, function(features)) for each good recording, and forget the bad."""
+        features, given, good = self.features, self.recordings, []
+        jobs = self.screen.map(lambda r: function(features(r)), [r for _, r in given], label)
+        for index, result in jobs:
+            good.append(given[index])
+            yield given[index][0], result
+        self.recordings = good
+
+    def frames(self, limit: int) -> Floats:
+        """Return at most `limit` frames, (n, D), taken evenly from all recordings."""
+        share = max(1, limit // len(self.recordings))
+        parts = self.map(lambda features: evenly(features.frames, share), "Features")
+        return evenly(np.concatenate([part for _, part in parts]), limit)
+
+    def map_speakers(
+        self,
+        function: Callable[[list[Features]], Result],
+        label: str,
+        speakers: int,
+        recordings: int = 8,
+    ) -> dict[str, Result]:
+        """Return function(a speaker's features), for at most so many speakers and recordings each.
+
+        Call it after `map` or `frames`, which deal with bad recordings.
+        """
+        grouped: dict[str, list[Recording]] = {}
+        for speaker, recording in self.recordings:
+            grouped.setdefault(speaker, []).append(recording)
+        names, features = spread_out(list(grouped), speakers), self.features
+        groups = [spread_out(grouped[name], recordings) for name in names]
+        results = each(lambda group: function([features(r) for r in group]), groups, label)
+        return dict(zip(names, results, strict=True))
+
+    def require_audio(self, system: str) -> None:
+        if self.own_dims:
+            raise VoxgaussError(
+                f"{system} measures the audio itself and cannot use your own features"
+            )
+
+
+def evenly(frames: Floats, count: int) -> Floats:
+    """Return at most `count` evenly spaced rows."""
+    if len(frames) <= count:
+        return frames
+    return frames[np.arange(count) * len(frames) // count]
+
+
+def spread_out(items: Sequence[Item], count: int) -> list[Item]:
+    """Return at most `count` evenly spaced items."""
+    count = min(count, len(items))
+    return [items[i * len(items) // count] for i in range(count)]
