@@ -6,6 +6,7 @@ include "densities.pxi"
 include "kmeans.pxi"
 include "moments.pxi"
 include "adapted.pxi"
+include "peak.pxi"
 
 SEED_CANDIDATES = CANDIDATES
 

@@ -84,6 +84,12 @@ class System(abc.ABC, Generic[AnySettings]):
         arrays = self.model(features, self._own([onto])[0].arrays)
         return SpeakerModel(self.fingerprint, arrays, onto.speech_seconds + seconds)
 
+    def enroll_each(
+        self, speakers: Iterable[Recording | Iterable[Recording]]
+    ) -> list[SpeakerModel]:
+        """Return `enroll(recordings)` for each speaker's recordings, computed side by side."""
+        return [model for _, model in Screen().map(self.enroll, list(speakers), "Enrolling")]
+
     def score(
         self,
         models: SpeakerModel | Iterable[SpeakerModel],
