@@ -146,13 +146,14 @@ def write_wav(path: FilePath, samples: Float32, rate: int) -> None:
 
 
 def _syllable(speaker: Voice, length: int, rate: int, rng: np.random.Generator) -> Float64:
-    f0 = np.linspace(*(speaker.f0 * rng.lognormal(0, 0.06, 2)), length)
-    source = _pulses(f0, rate)
+    onset, offset = speaker.f0 * rng.lognormal(0, 0.06, 2)
+    source = _pulses(np.linspace(onset, offset, length), rate)
     source += speaker.breath * source.std() * rng.standard_normal(length)
     source *= np.minimum(1, 4 * (1 - np.abs(np.linspace(-1, 1, length))))
     formants = rng.choice(speaker.formants) * rng.lognormal(0, 0.03, 4)
     sound = _vocal_tract(source, formants, speaker.glottal_hz, rate)
-    return sound * (rng.lognormal(0, 0.25) / sound.std())
+    sound *= rng.lognormal(0, 0.25) / sound.std()
+    return sound
 
 
 def _pulses(f0: Float64, rate: int) -> Float64:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from voxgauss.errors import VoxgaussError
+from voxgauss.io.files import FilePath, require_writable
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 SkipBad = Annotated[
@@ -26,6 +28,9 @@ Scheduler = Annotated[
 Background = Annotated[Path, typer.Option(metavar="CORPUS", help="Other speakers, to train on.")]
 Enroll = Annotated[Path, typer.Option(metavar="CORPUS", help="The speakers to enrol.")]
 Test = Annotated[Path, typer.Option(metavar="CORPUS", help="The recordings to test.")]
+TrialList = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A list of the trials and their labels.")
+]
 PTarget = Annotated[float, typer.Option(help="The prior of a target trial, for the DCF.")]
 CMiss = Annotated[float, typer.Option(help="The cost of a miss, for the DCF.")]
 CFa = Annotated[float, typer.Option(help="The cost of a false accept, for the DCF.")]
@@ -40,6 +45,16 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, str]:
             raise VoxgaussError(f"--set takes KEY=VALUE, not {pair!r}")
         settings[key.strip().replace("-", "_")] = value
     return settings
+
+
+def require_outputs(outputs: Sequence[Path | None], inputs: Sequence[FilePath | None]) -> None:
+    """Raise before long work if an output cannot be written, or would replace another file."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        require_writable(path)
+        if os.path.realpath(path) in taken:
+            raise VoxgaussError(f"{path}: is given twice; write the result to another file")
+        taken.add(os.path.realpath(path))
 
 
 def running_on(scheduler: str | None) -> contextlib.AbstractContextManager[object]:

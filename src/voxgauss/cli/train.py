@@ -9,7 +9,6 @@ import typer
 
 from voxgauss.cli import options, output
 from voxgauss.io.corpus import read_corpus
-from voxgauss.io.files import require_writable
 from voxgauss.systems.recordings import Screen
 from voxgauss.systems.registry import SYSTEMS, system_class
 
@@ -29,7 +28,7 @@ def train(
     """Train a system on a background corpus and save it."""
     recipe, screen = system_class(system), Screen(skip_bad)
     chosen = dataclasses.asdict(recipe.settings_class.parse(options.parse_settings(settings)))
-    require_writable(file)
+    options.require_outputs([file], inputs=[corpus, genders])
     background = read_corpus(corpus, genders)
     started = time.perf_counter()
     with options.running_on(scheduler):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from voxgauss._checks import Float32
+from voxgauss._extras import import_extra
 from voxgauss.errors import VoxgaussError
 
 _MEDIA_SUFFIXES = (".m4a", ".m4b", ".mp4", ".aac", ".webm", ".mka", ".3gp")
@@ -110,12 +111,7 @@ def _require_misnamed_media(path: str, refusal: str) -> None:
 @contextlib.contextmanager
 def _open_media(path: str) -> Iterator[Stream]:
     with open(path, "rb") as file:
-        try:
-            import av
-        except ImportError as error:
-            raise VoxgaussError(
-                "M4A, AAC and WebM need the media extra: pip install 'voxgauss[media]'"
-            ) from error
+        av = import_extra("av", "media", "reading M4A, AAC or WebM")
         options = {"format_whitelist": _MEDIA_CONTAINERS}
         with (
             _decoding(av.FFmpegError),
