@@ -1,0 +1,40 @@
+"""Djellali and Laskri's front end: 39 cepstral features, and the voice module's measurements."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from voxgauss._checks import Float32
+from voxgauss.io.audio import resample
+from voxgauss.systems.front_ends import MfccFrontEnd
+from voxgauss.systems.recordings import Features
+from voxgauss.systems.voice.gender import Voice
+from voxgauss.systems.voice.vectors import RATE
+
+
+@dataclass(frozen=True)
+class VoiceFrontEnd(MfccFrontEnd):
+    n_ceps: int = 13
+    n_mels: int = 26
+    normalize: Literal["none", "mean", "variance", "sliding", "warp"] = "mean"
+
+    def analyse(self, samples: Float32) -> Features:
+        features = super().analyse(samples)
+        features.extras = Voice.of(resample(samples, self.sample_rate, RATE))._asdict()
+        return features
+
+
+def voice_in(features: Features) -> Voice:
+    return Voice(**features.extras)
+
+
+def split(features: Features, seconds: float) -> list[Features]:
+    """Cut a recording into two or more pieces of about `seconds`, if it can be cut at all."""
+    voice = voice_in(features)
+    count = min(max(2, round(features.speech_seconds / seconds)), len(voice.timbre), len(features))
+    parts = zip(np.array_split(features.frames, count), voice.split(count), strict=True)
+    return [
+        Features(frames.copy(), features.speech_seconds / count, piece._asdict())
+        for frames, piece in parts
+    ]
