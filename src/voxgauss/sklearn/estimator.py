@@ -1,0 +1,169 @@
+"""scikit-learn's `GaussianMixture`, on voxgauss's kernels."""
+
+import contextlib
+import copy
+import warnings
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import mixture
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import validate_data
+
+from voxgauss._checks import Float64, Floats, as_frames, native
+from voxgauss._threads import for_spans
+from voxgauss.errors import VoxgaussError
+from voxgauss.gmm.frames import as_weights
+from voxgauss.gmm.kmeans import checked_count
+from voxgauss.gmm.mixture import Mixture
+from voxgauss.gmm.model import GMM
+from voxgauss.gmm.parameters import require_room
+from voxgauss.gmm.sklearn_models import MATRIX_KINDS, pooled, store
+from voxgauss.sklearn.attributes import fitted
+from voxgauss.sklearn.runs import Run, best_run
+from voxgauss.sklearn.starts import starts
+from voxgauss.sklearn.steps import CollapseError, Steps
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
+    """`sklearn.mixture.GaussianMixture`, with its parameters, attributes and methods.
+
+    float64 data is computed in float64. `fit` and `score` also take `sample_weight`, and `adapt`
+    is new. The starts "kmeans" and "k-means++" are voxgauss's own, so a seed gives other clusters.
+    """
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Estimate the parameters by EM. A whole `sample_weight` counts as that many copies."""
+        with _our_errors():
+            self._validate_params()
+            x = native(as_frames(validate_data(self, X, dtype=_FLOATS, ensure_min_samples=2)))
+        weights = _relative(sample_weight, len(x))
+        try:
+            run = self._train(x, weights, double=x.itemsize == 8)
+        except CollapseError:
+            if x.itemsize == 8:
+                raise
+            run = self._train(x, weights, double=True)  # it may have been float32's rounding
+        store(self, run.model, x.dtype)
+        self.converged_, self.n_iter_ = run.convergence.converged, run.convergence.steps
+        self.lower_bound_ = x.dtype.type(run.lower_bound)
+        self.lower_bounds_ = list(np.array(run.convergence.log_likelihoods, x.dtype))
+        if self.n_iter_ and not self.converged_:
+            warnings.warn(
+                "Best performing initialization did not converge. Try different init parameters, "
+                "or increase max_iter, tol, or check for degenerate data.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> NDArray[np.intp]:
+        """Fit, and return the most probable component of each sample."""
+        return self.fit(X, y, sample_weight).predict(X)
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """Return ln p(x) for each sample: (n, D) to (n,)."""
+        x, model, dtype = self._prepare(X)
+        return model.score(x, dtype)[0]
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the mean of ln p(x)."""
+        scores = self.score_samples(X)
+        weights = _relative(sample_weight, len(scores))
+        total = scores.sum(dtype=np.float64) if weights is None else weights @ scores
+        return float(total) / len(scores)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the posterior of each component: (n, D) to (n, K)."""
+        x, model, dtype = self._prepare(X)
+        return model.score(x, dtype, posteriors=True)[1]
+
+    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+        """Return the most probable component of each sample: (n, D) to (n,)."""
+        x, model, dtype = self._prepare(X)
+        labels = np.empty(len(x), np.intp)
+
+        def job(rows: slice) -> None:
+            model.score(x[rows], dtype, posteriors=True)[1].argmax(axis=1, out=labels[rows])
+
+        for_spans(job, len(x), min(model.frames_per_job, 2048))
+        return labels
+
+    def adapt(
+        self,
+        X: ArrayLike,
+        relevance: float = 16,
+        *,
+        weights: bool = False,
+        variances: bool = False,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Return a copy adapted to `X` by MAP, as `GMM.adapt` does: the means, unless asked."""
+        x, prior, dtype = self._prepare(X)
+        model = GMM.of(prior).adapt(
+            x, relevance, weights=weights, variances=variances, sample_weight=sample_weight
+        )
+        adapted = copy.deepcopy(self)
+        if variances:
+            covariances = pooled(model.covariances, model.weights, self.covariance_type)
+            store(adapted, Mixture(model.weights, model.means, covariances), dtype)
+        else:
+            adapted.weights_ = model.weights.astype(dtype)
+            adapted.means_ = model.means.astype(dtype)
+        return adapted
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.array_api_support = False
+        return tags
+
+    def _train(self, x: Floats, weights: Float64 | None, double: bool) -> Run:
+        steps = Steps(x, weights, self.covariance_type, self.reg_covar, double)
+        count = checked_count(self.n_components, steps.frames, "components")
+        require_room(count, x.shape[1], self.covariance_type in MATRIX_KINDS)
+        if not (self.warm_start and hasattr(self, "converged_")):
+            return best_run(self, steps, starts(self, steps), -np.inf)
+        start = fitted(self).double if double else fitted(self).single
+        as_frames(x, start.means.shape[1])
+        return best_run(self, steps, [start], float(self.lower_bound_))
+
+    def _prepare(self, X: Any) -> tuple[Floats, Mixture, type]:
+        """Return the samples, the mixture that scores them, and the type of the results."""
+        known = fitted(self)
+        dims = known.single.means.shape[1]
+        # scikit-learn's validation takes longer than scoring a sentence, and a plain array
+        # needs none: the kernels notice NaN themselves.
+        plain = type(X) is np.ndarray and X.dtype in _FLOATS and X.shape[1:] == (dims,) and len(X)
+        if not plain or hasattr(self, "feature_names_in_"):
+            with _our_errors():
+                X = as_frames(validate_data(self, X, dtype=_FLOATS, reset=False), dims)
+        return X, *known.for_frames(X)
+
+
+@contextlib.contextmanager
+def _our_errors() -> Iterator[None]:
+    """Keep scikit-learn's message, in the kind of `ValueError` that all of voxgauss raises."""
+    try:
+        yield
+    except ValueError as error:
+        raise VoxgaussError(str(error)) from None
+
+
+def _relative(sample_weight: ArrayLike | None, n: int) -> Float64 | None:
+    """Return the weights scaled to average 1."""
+    if sample_weight is None:
+        return None
+    weights = native(as_weights(sample_weight, n), np.float64)
+    if not weights.any():
+        raise VoxgaussError("every sample_weight is zero")
+    weights = weights / weights.max()
+    scaled: Float64 = weights / weights.mean()
+    return scaled
