@@ -53,7 +53,7 @@ def voice(index: int, seed: int = 0) -> Voice:
         name=f"{gender}{seed}-{index:03d}",
         gender=gender,
         f0=f0 * rng.lognormal(0, 0.1),
-        formants=_VOWELS * tract * rng.lognormal(0, 0.03, _VOWELS.shape),
+        formants=_VOWELS * tract * rng.lognormal(0, 0.07, _VOWELS.shape),
         glottal_hz=150 * rng.lognormal(0, 0.4),
         breath=0.05 * rng.lognormal(0, 0.4),
     )
@@ -150,7 +150,7 @@ def _syllable(speaker: Voice, length: int, rate: int, rng: np.random.Generator) 
     source = _pulses(np.linspace(onset, offset, length), rate)
     source += speaker.breath * source.std() * rng.standard_normal(length)
     source *= np.minimum(1, 4 * (1 - np.abs(np.linspace(-1, 1, length))))
-    formants = rng.choice(speaker.formants) * rng.lognormal(0, 0.03, 4)
+    formants = rng.choice(speaker.formants) * rng.lognormal(0, 0.02, 4)
     sound = _vocal_tract(source, formants, speaker.glottal_hz, rate)
     sound *= rng.lognormal(0, 0.25) / sound.std()
     return sound
