@@ -11,25 +11,26 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxgauss._checks import Float64
 from voxgauss.errors import VoxgaussError
 from voxgauss.gmm.llr import llr
 from voxgauss.gmm.model import GMM
 from voxgauss.io.archive import Arrays
-from voxgauss.scoring.normalization import cohort_moments
+from voxgauss.scoring.normalization import Moments, cohort_moments
 from voxgauss.systems.background import Background
 from voxgauss.systems.base import System
 from voxgauss.systems.recordings import Features, Recording
 from voxgauss.systems.settings import Count
 from voxgauss.systems.speaker import SpeakerModel
 from voxgauss.systems.voice import vectors
-from voxgauss.systems.voice.clients import Family, World
+from voxgauss.systems.voice.clients import World
+from voxgauss.systems.voice.decision import Terms, UsmDecision, equal_error_threshold
 from voxgauss.systems.voice.families import two_centroids
 from voxgauss.systems.voice.front_end import VoiceFrontEnd, voice_in
-from voxgauss.systems.voice.gender import Gender, GenderModel
-from voxgauss.systems.voice.survey import GENDERS, Survey
-from voxgauss.systems.voice.trials import Trials, equal_error_threshold
+from voxgauss.systems.voice.gender import GENDERS, Gender, GenderModel
+from voxgauss.systems.voice.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -42,18 +43,17 @@ class UsmSettings(VoiceFrontEnd):
     family: Literal["nearest", "gender", "none"] = "nearest"
     family_size: int = 2
     prior: Literal["ubm", "family"] = "ubm"
+    usm_rule: bool = True  # whether a family's score may stand in for the client's
     norm: Literal["none", "t"] = "none"
     cohort: int = 60  # background speakers for T-norm
-    held_out: int = 16  # background speakers who set the threshold, and train nothing
+    held_out: Count = 16  # background speakers who set the threshold, and train nothing
     background_frames: int = 400_000  # the most that training holds
     seed: Count = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.prior == "family" and self.members < 2:
-            raise VoxgaussError(
-                "prior=family needs families: UBMs by gender, and 2 members or more"
-            )
+            raise VoxgaussError("prior=family needs families: ubm=gender, and 2 members or more")
 
     @property
     def members(self) -> int:
@@ -63,15 +63,13 @@ class UsmSettings(VoiceFrontEnd):
         return sys.maxsize if self.family == "gender" else self.family_size
 
 
-class UsmDecision(NamedTuple):
-    accepted: bool
-    score: float
-    threshold: float
-    decided_by: str  # "client", "family" or "gender"
-    gender: Gender  # of the test
-    ubm: str  # the denominator: "f", "m" or "merged"
-    family: Family  # the USM's members; empty if the client has none
-    inside: dict[str, bool]  # whether the test's F0 to F4 lie in the client's intervals
+class Heard(NamedTuple):
+    """What is known of some tests before anyone is claimed."""
+
+    features: Sequence[Features]
+    genders: NDArray[np.str_]  # "f", "m" or "unsure"
+    women_over_men: Float64  # the ratio of the two UBMs
+    cohort: dict[str, Moments]  # by UBM
 
 
 class USM(System[UsmSettings]):
@@ -82,33 +80,23 @@ class USM(System[UsmSettings]):
 
     @classmethod
     def learn(cls, background: Background[UsmSettings]) -> Arrays:
-        survey = Survey.of(background)
-        return cls.from_survey(
-            survey, cls.fit_ubms(survey, background.settings), background.settings
-        ).arrays
-
-    @staticmethod
-    def fit_ubms(survey: Survey, settings: UsmSettings) -> dict[str, GMM]:
-        fit = functools.partial(GMM.fit, max_iter=settings.iterations, seed=settings.seed)
-        return {gender: fit(survey.frames[gender], settings.components) for gender in GENDERS}
+        settings, survey = background.settings, Survey.of(background)
+        system = cls.assemble(settings, survey, survey.fit_ubms(settings))
+        return {**system.arrays, "threshold": np.array(system._threshold_on(survey.held_out))}
 
     @classmethod
-    def from_survey(cls, survey: Survey, ubms: dict[str, GMM], settings: UsmSettings) -> "USM":
-        """Finish training. Systems that differ only in later settings can share the first two."""
-        cohorts = survey.cohort
+    def assemble(cls, settings: UsmSettings, survey: Survey, ubms: dict[str, GMM]) -> "USM":
+        """Return a system that lacks only its threshold. Variants can share a survey and UBMs."""
         if settings.ubm == "merged":
             ubms = {"merged": GMM.merge(list(ubms.values()))}
-            cohorts = {"merged": [frames for gender in GENDERS for frames in cohorts[gender]]}
         arrays = {f"gender.{name}": array for name, array in survey.gender_model.arrays.items()}
         arrays["spread"] = survey.spread
         for name, ubm in ubms.items():
             arrays |= ubm.arrays(f"ubm.{name}.")
             if settings.norm == "t":
-                arrays[f"cohort.{name}"] = np.array(
-                    [ubm.stats(x, second=False).moments for x in cohorts[name]]
-                )
-        threshold = cls(settings, arrays)._threshold_on(survey.held_out)
-        return cls(settings, {**arrays, "threshold": np.array(threshold)})
+                cohort = [ubm.stats(x, second=False).moments for x in survey.cohort[name]]
+                arrays[f"cohort.{name}"] = np.array(cohort)
+        return cls(settings, arrays)
 
     @property
     def threshold(self) -> float:
@@ -141,19 +129,19 @@ class USM(System[UsmSettings]):
             f"moments.{name}": world.ubm.stats(frames, second=False).moments
             for name, world in self.worlds.items()
         }
-        log_odds = [(self.gender_model(voice_in(part)).log_odds, 1) for part in features]
-        sums["gender"] = np.array(list(map(len, features))) @ np.array(log_odds)
-        voiced = np.concatenate([voice_in(part).vectors for part in features])
+        weighted = [(self.gender(part).log_odds * len(part), len(part)) for part in features]
+        sums["gender"] = np.sum(weighted, axis=0)
+        voiced = [voice_in(part).vectors for part in features]
+        ends = list(map(vectors.intervals, voiced))
         if earlier:
             sums = {name: earlier[name] + array for name, array in sums.items()}
-            voiced = np.concatenate([earlier["vectors"], voiced])
-        spread = self.arrays["spread"]
-        centroids = two_centroids(voiced / spread) * spread
+            voiced, ends = [earlier["vectors"], *voiced], [earlier["intervals"], *ends]
+        pooled, spread = np.concatenate(voiced), self.arrays["spread"]
         return {
             **sums,
-            "vectors": voiced,
-            "centroids": centroids,
-            "intervals": vectors.intervals(voiced),
+            "vectors": pooled,
+            "centroids": two_centroids(pooled / spread) * spread,
+            "intervals": vectors.extremes(np.concatenate(ends)),
         }
 
     def compare(
@@ -162,68 +150,76 @@ class USM(System[UsmSettings]):
         features: Sequence[Features],
         among: Sequence[SpeakerModel],
     ) -> Float64:
-        trials = self.trials(models, features, among)
-        return trials.scores(usm=True, t_norm=self.settings.norm == "t")
+        return self._scores(self.terms(models, self.hear(features), among))
 
     def decide(
-        self, model: SpeakerModel, recording: Recording, among: Iterable[SpeakerModel] = ()
+        self, model: SpeakerModel, recording: Recording, among: Iterable[SpeakerModel] | None = None
     ) -> UsmDecision:
         """Decide one claim, and tell how. Families form `among` everyone enrolled."""
-        features = self.features(recording)
-        trial = self.trials(self._own([model]), [features], self._own(among))
-        score = trial.scores(usm=True, t_norm=self.settings.norm == "t").item()
-        low, high = model.arrays["intervals"]
-        values = vectors.typical(voice_in(features).vectors)
-        inside = dict(
-            zip(vectors.NAMES, ((low <= values) & (values <= high)).tolist(), strict=True)
-        )
+        features, roster = self.features(recording), [] if among is None else self._own(among)
+        terms = self.terms(self._own([model]), self.hear([features]), roster)
+        score = self._scores(terms).item()
         return UsmDecision(
-            score >= self.threshold, score, self.threshold, trial.decided_by().item(),
-            self.gender_model(voice_in(features)), trial.ubm.item(), trial.members.item(), inside,
-        )  # fmt: skip
+            accepted=score >= self.threshold,
+            score=score,
+            threshold=self.threshold,
+            decided_by=terms.decided_by(self.settings.usm_rule).item(),
+            gender=self.gender(features),
+            ubm=terms.ubm.item(),
+            family=terms.members.item(),
+            inside=vectors.inside(voice_in(features).vectors, model.arrays["intervals"]),
+        )
 
-    def trials(
-        self,
-        models: Sequence[SpeakerModel],
-        features: Sequence[Features],
-        among: Sequence[SpeakerModel],
-    ) -> Trials:
-        """Return the terms of equations 3 to 6 for every claim on every test."""
-        settings, utterances = self.settings, [part.frames for part in features]
-        trials = Trials.empty(len(models), len(features))
+    def hear(self, features: Sequence[Features]) -> Heard:
+        """Do the part of scoring that is the same for every claim."""
+        utterances, cohort = [part.frames for part in features], {}
         for name, world in self.worlds.items():
-            rows = [row for row, model in enumerate(models) if self._home(model) == name]
-            if not rows:
-                continue
-            claimed = [models[row] for row in rows]
-            roster = [model for model in among if self._home(model) == name]
-            families = world.families(claimed, roster, settings.members)
-            ratios = world.ratios(claimed, families, features, settings.prior == "family")
-            trials.client[rows], trials.family[rows], trials.members[rows] = ratios
-            trials.ubm[rows] = name
-            if settings.norm == "t":
-                cohort = llr(
-                    world.ubm, map(world.adapted, self.arrays[f"cohort.{name}"]), utterances
-                )
-                trials.cohort_mean[rows], trials.cohort_spread[rows] = cohort_moments(cohort, 0)
-        if settings.ubm == "gender":
-            self._apply_genders(trials, models, features)
-        return trials
-
-    def _apply_genders(
-        self, trials: Trials, models: Sequence[SpeakerModel], features: Sequence[Features]
-    ) -> None:
-        """Where the test is surely not of the claim's gender, take the test's UBM, or reject."""
-        heard = np.array([self.gender_model(voice_in(part)).label for part in features])
-        other = (heard != "unsure") & (heard != trials.ubm)
+            cohort[name] = np.zeros(len(features)), np.ones(len(features))
+            if self.settings.norm == "t":
+                impostors = map(world.adapted, self.arrays[f"cohort.{name}"])
+                cohort[name] = cohort_moments(llr(world.ubm, impostors, utterances), 0)
+        if self.settings.ubm == "merged":
+            return Heard(
+                features, np.full(len(features), "unsure"), np.zeros(len(features)), cohort
+            )
         women, men = (self.worlds[gender].ubm for gender in GENDERS)
-        women_over_men = llr(men, [women], [part.frames for part in features])
-        change = np.where(heard == "m", women_over_men, -women_over_men) * other
-        for ratios in trials.client, trials.family, trials.cohort_mean:
-            ratios += change
-        np.copyto(trials.ubm, heard, where=other)
-        sure = [[self.settings.gender_check and self.gender(model).sure] for model in models]
-        trials.rejected[:] = other & sure
+        genders = np.array([self.gender(part).label for part in features])
+        return Heard(features, genders, llr(men, [women], utterances)[0], cohort)
+
+    def terms(
+        self, models: Sequence[SpeakerModel], heard: Heard, among: Sequence[SpeakerModel]
+    ) -> Terms:
+        """Return the terms of equations 3 to 6 for every claim on every test."""
+        settings = self.settings
+        homes = np.array([self._home(model) for model in models])
+        other = (heard.genders != "unsure") & (heard.genders != homes[:, None])
+        checked = [[settings.gender_check and self.gender(model).sure] for model in models]
+        rejected = other & checked
+        client, family, mean, spread = np.zeros((4, *other.shape))
+        members = np.empty(other.shape, object)
+        for name, world in self.worlds.items():
+            rows = np.flatnonzero(homes == name)
+            columns = np.flatnonzero(~rejected[rows].all(axis=0))
+            mean[rows], spread[rows] = heard.cohort[name]
+            if len(columns):
+                claimed, block = [models[row] for row in rows], np.ix_(rows, columns)
+                roster = [model for model in among if self._home(model) == name]
+                client[block], family[block], members[block] = world.ratios(
+                    claimed,
+                    world.families(claimed, roster, settings.members),
+                    [heard.features[column] for column in columns],
+                    settings.prior == "family",
+                )
+        np.copyto(members, np.fromiter([()], object), where=rejected)
+        # Those ratios are to each claim's own UBM, but a test of the other gender takes the other.
+        change = np.where(heard.genders == "m", 1, -1) * heard.women_over_men * other
+        ubm = np.where(other, heard.genders, homes[:, None])
+        return Terms(
+            client + change, family + change, mean + change, spread, members, ubm, rejected
+        )
+
+    def _scores(self, terms: Terms) -> Float64:
+        return terms.scores(self.settings.usm_rule, self.settings.norm == "t")
 
     def _home(self, model: SpeakerModel) -> str:
         return self.gender(model).likelier if self.settings.ubm == "gender" else "merged"
@@ -233,9 +229,9 @@ class USM(System[UsmSettings]):
         models, tests, owners = [], [], []
         for owner, pieces in enumerate(speakers):
             half = (len(pieces) + 1) // 2
-            models.append(SpeakerModel(self.fingerprint, self.model(pieces[:half], None), 0))
-            tests += pieces[-half:] if len(pieces) == 1 else pieces[half:]
-            owners += [owner] * (len(tests) - len(owners))
-        scores = self.compare(models, tests, models)
+            models.append(self.enroll(pieces[:half]))
+            tests += pieces[half:]
+            owners += [owner] * len(pieces[half:])
+        scores = self.score(models, tests, models)
         target = np.arange(len(models))[:, None] == owners
         return equal_error_threshold(scores[target], scores[~target])

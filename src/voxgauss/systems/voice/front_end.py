@@ -34,7 +34,8 @@ def split(features: Features, seconds: float) -> list[Features]:
     voice = voice_in(features)
     count = min(max(2, round(features.speech_seconds / seconds)), len(voice.timbre), len(features))
     parts = zip(np.array_split(features.frames, count), voice.split(count), strict=True)
-    return [
-        Features(frames.copy(), features.speech_seconds / count, piece._asdict())
-        for frames, piece in parts
-    ]
+    pieces = []
+    for frames, part in parts:
+        pieces.append(Features(frames.copy(), features.speech_seconds / count, part._asdict()))
+        pieces[-1].front_end = features.front_end
+    return pieces

@@ -18,6 +18,7 @@ from voxgauss.io.archive import Arrays
 from voxgauss.systems.background import evenly
 from voxgauss.systems.voice.vectors import RATE, typical, voice_vectors
 
+GENDERS = ("f", "m")
 SURE = 0.9
 SHIPPED = Path(__file__).parents[2] / "models" / "gender.npz"
 # Columns of the timbre: the envelope with its slopes, and cepstra fine enough to show harmonics.
@@ -97,6 +98,10 @@ class GenderModel:
     def __call__(self, voice: Voice) -> Gender:
         evidence = describe(voice, self._mixtures)
         return Gender(float(sum(self.arrays[name] @ values for name, values in evidence.items())))
+
+
+def gender_by_pitch(vectors: Float32) -> Gender:
+    return GenderModel()(Voice(vectors, vectors[:0]))
 
 
 @functools.cache

@@ -15,20 +15,15 @@ MOST_SPEAKERS = 400
 _FEWEST_OF_EACH = 8
 _HIGHEST_MAN_HZ = 200
 _PIECE_FRAMES = 200  # about 5 s of speech
-_MOST_PIECES = 5
+MOST_PIECES = 5
 _COMPONENTS = 32
 _RIDGE = 2.0
 _SHARES = {"register": 0.2, "envelope": 0.5, "harmonics": 0.3}
 
 
-def pieces_of(recordings: Sequence[Voice]) -> list[Voice]:
-    """Cut one speaker's recordings into a few short examples."""
-    pieces = [
-        piece
-        for voice in recordings
-        for piece in voice.split(max(1, round(len(voice.timbre) / _PIECE_FRAMES)))
-    ]
-    return spread_out(pieces, _MOST_PIECES)
+def pieces_of(voice: Voice) -> list[Voice]:
+    """Cut a recording into a few short examples."""
+    return spread_out(voice.split(max(1, round(len(voice.timbre) / _PIECE_FRAMES))), MOST_PIECES)
 
 
 def learn_gender(speakers: Sequence[tuple[str, list[Voice]]], seed: int = 0) -> GenderModel:

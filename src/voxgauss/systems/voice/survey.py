@@ -3,102 +3,110 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from voxgauss._checks import Float64, Floats
 from voxgauss.errors import VoxgaussError
+from voxgauss.gmm.model import GMM
 from voxgauss.systems.background import Background, evenly, spread_out
 from voxgauss.systems.recordings import Features
 from voxgauss.systems.voice import gender_training
 from voxgauss.systems.voice.front_end import split, voice_in
-from voxgauss.systems.voice.gender import GenderModel, Voice
+from voxgauss.systems.voice.gender import GENDERS, GenderModel, Voice, gender_by_pitch
+
+if TYPE_CHECKING:
+    from voxgauss.systems.usm import UsmSettings
 
 Result = TypeVar("Result")
 
-GENDERS = ("f", "m")
-_FEWEST_OF_EACH = 3  # one to set the threshold, two for the UBM and a cohort
+_FEWEST_OF_A_GENDER = 3  # with fewer, its UBM and its cohort are everyone's
 _FRAMES_PER_VECTOR = 5
 _COHORT_FRAMES = 2000
-_PIECE_SECONDS = 5
-_MOST_PIECES = 12
+_TRIAL_SECONDS = 5
+_MOST_TRIAL_PIECES = 12
 
 
 class Survey(NamedTuple):
     frames: dict[str, Floats]  # by gender: a sample for its UBM
     spread: Float64  # (5,): the standard deviation of voice vectors
     gender_model: GenderModel
-    cohort: dict[str, list[Floats]]  # by gender: each speaker's frames
+    cohort: dict[str, list[Floats]]  # by UBM: each speaker's frames
     held_out: list[list[Features]]  # pieces of speech by speakers who are in none of the above
 
     @classmethod
-    def of(cls, background: Background[Any]) -> "Survey":
+    def of(cls, background: "Background[UsmSettings]") -> "Survey":
         background.require_audio("usm")
-        settings = background.settings
-        frames, vectors = _sample(background, settings.background_frames)
-        labels = background.corpus.genders
-        by_gender: dict[str, list[str]] = {gender: [] for gender in GENDERS}
-        for speaker, voiced in vectors.items():
-            by_gender[labels.get(speaker) or _by_pitch(voiced)].append(speaker)
-        _require_both(by_gender)
-        held_out, cohort, sample = [], {}, {}
-        for gender, speakers in by_gender.items():
-            apart = spread_out(speakers, max(1, min(settings.held_out // 2, len(speakers) // 4)))
-            held_out += apart
-            world = [speaker for speaker in speakers if speaker not in apart]
-            sample[gender] = np.concatenate([frames.pop(speaker) for speaker in world])
-            chosen = spread_out(world, max(2, settings.cohort // 2) if settings.norm == "t" else 0)
-            cohort[gender] = _visit(background, chosen, _cohort_frames, "Cohort")
-        labelled = [speaker for speaker in vectors if speaker in labels and speaker not in held_out]
+        settings, labels = background.settings, background.corpus.genders
+        samples = _sample(background)
+        genders = {
+            speaker: labels.get(speaker) or gender_by_pitch(np.vstack(own.vectors)).likelier
+            for speaker, own in samples.items()
+        }
+        held_out = _set_apart(genders, settings.held_out)
+        world = {speaker: own for speaker, own in samples.items() if speaker not in held_out}
+        groups = {gender: [who for who in world if genders[who] == gender] for gender in GENDERS}
+        groups = {
+            gender: group if len(group) >= _FEWEST_OF_A_GENDER else list(world)
+            for gender, group in groups.items()
+        }
+        frames = {
+            gender: np.vstack([x for speaker in group for x in world[speaker].frames])
+            for gender, group in groups.items()
+        }
+        examples = [(genders[who], own.voices) for who, own in world.items() if own.voices]
         return cls(
-            sample,
-            _spread(np.concatenate(list(vectors.values()))),
-            gender_model_of(background, labelled),
-            cohort,
-            _visit(background, held_out, _trial_pieces, "Threshold"),
+            frames,
+            _spread(np.vstack([x for own in world.values() for x in own.vectors])),
+            gender_training.learn_gender(examples, settings.seed),
+            _cohorts(background, groups) if settings.norm == "t" else {},
+            list(_visit(background, held_out, _trial_pieces, "Threshold").values()),
         )
 
-
-def gender_model_of(background: Background[Any], speakers: Sequence[str]) -> GenderModel:
-    """Learn from these labelled speakers."""
-    chosen = spread_out(speakers, gender_training.MOST_SPEAKERS)
-    pieces = _visit(background, chosen, _gender_pieces, "Gender")
-    labels = [background.corpus.genders[speaker] for speaker in chosen]
-    return gender_training.learn_gender(
-        list(zip(labels, pieces, strict=True)), background.settings.seed
-    )
+    def fit_ubms(self, settings: "UsmSettings") -> dict[str, GMM]:
+        return {
+            gender: GMM.fit(
+                x, settings.components, max_iter=settings.iterations, seed=settings.seed
+            )
+            for gender, x in self.frames.items()
+        }
 
 
-def _sample(background: Background[Any], limit: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """Return about `limit` frames, and the voice vectors of as much speech, by speaker."""
-    share = max(_FRAMES_PER_VECTOR, limit // len(background.recordings))
+class _Sample(NamedTuple):
+    """Some of one speaker's speech."""
 
-    def some(features: Features) -> tuple[Floats, Floats]:
-        vectors = voice_in(features).vectors
-        return evenly(features.frames, share), evenly(vectors, share // _FRAMES_PER_VECTOR)
-
-    parts = defaultdict(list)
-    for speaker, part in background.map(some, "Features"):
-        parts[speaker].append(part)
-    frames, vectors = (
-        {speaker: np.concatenate([part[kind] for part in own]) for speaker, own in parts.items()}
-        for kind in (0, 1)
-    )
-    return frames, vectors
+    frames: list[Floats]
+    vectors: list[Floats]
+    voices: list[Voice]  # for the gender model, if it learns from this speaker
 
 
-def _by_pitch(vectors: Floats) -> str:
-    return GenderModel()(Voice(vectors.astype(np.float32), np.empty((0, 0), np.float32))).likelier
+def _sample(background: "Background[UsmSettings]") -> dict[str, _Sample]:
+    """Read the corpus once, and keep about `background_frames` of it."""
+    share = max(1, background.settings.background_frames // len(background.recordings))
+    teachers = set(spread_out(list(background.corpus.genders), gender_training.MOST_SPEAKERS))
+
+    def some(features: Features) -> tuple[Floats, Floats, list[Voice]]:
+        voice = voice_in(features)
+        vectors = evenly(voice.vectors, max(1, share // _FRAMES_PER_VECTOR))
+        return evenly(features.frames, share), vectors, gender_training.pieces_of(voice)
+
+    samples: dict[str, _Sample] = defaultdict(lambda: _Sample([], [], []))
+    for speaker, (frames, vectors, voices) in background.map(some, "Features"):
+        own = samples[speaker]
+        own.frames.append(frames)
+        own.vectors.append(vectors)
+        if speaker in teachers:
+            own.voices.extend(voices[: gender_training.MOST_PIECES - len(own.voices)])
+    return samples
 
 
-def _require_both(by_gender: dict[str, list[str]]) -> None:
-    women, men = (len(by_gender[gender]) for gender in GENDERS)
-    if min(women, men) < _FEWEST_OF_EACH:
-        raise VoxgaussError(
-            f"usm needs {_FEWEST_OF_EACH} background speakers or more of each gender, but found "
-            f"{women} female and {men} male; add speakers, or use gmm-ubm"
-        )
+def _set_apart(genders: dict[str, str], wanted: int) -> list[str]:
+    """Choose speakers for the threshold: of each gender, at least a pair and at most half."""
+    groups = [[who for who in genders if genders[who] == gender] for gender in GENDERS]
+    groups = [group for group in groups if len(group) >= 4]
+    counts = [min(wanted // len(groups), max(2, len(group) // 4)) for group in groups]
+    return [who for pair in zip(groups, counts, strict=True) for who in spread_out(*pair)]
 
 
 def _spread(vectors: Floats) -> Float64:
@@ -108,27 +116,36 @@ def _spread(vectors: Floats) -> Float64:
     return spread
 
 
+def _cohorts(
+    background: "Background[UsmSettings]", groups: dict[str, list[str]]
+) -> dict[str, list[Floats]]:
+    size = max(2, background.settings.cohort // len(groups))
+    chosen = {gender: spread_out(group, size) for gender, group in groups.items()}
+    chosen["merged"] = list(dict.fromkeys(who for group in chosen.values() for who in group))
+    if len(chosen["merged"]) < 2:
+        raise VoxgaussError(
+            "norm=t needs 2 background speakers or more; add some, or set norm=none"
+        )
+    frames = _visit(background, chosen["merged"], _cohort_frames, "Cohort")
+    return {name: [frames[speaker] for speaker in group] for name, group in chosen.items()}
+
+
 def _visit(
-    background: Background[Any],
+    background: "Background[UsmSettings]",
     speakers: Sequence[str],
     function: Callable[[list[Features]], Result],
     label: str,
-) -> list[Result]:
+) -> dict[str, Result]:
     """Return function(a speaker's features) for each of `speakers`."""
     part, wanted = copy.copy(background), set(speakers)
     part.recordings = [pair for pair in background.recordings if pair[0] in wanted]
-    results = part.map_speakers(function, label, len(speakers))
-    return [results[speaker] for speaker in speakers]
+    return part.map_speakers(function, label, len(speakers))
 
 
 def _cohort_frames(recordings: list[Features]) -> Floats:
     return evenly(np.concatenate([features.frames for features in recordings]), _COHORT_FRAMES)
 
 
-def _gender_pieces(recordings: list[Features]) -> list[Voice]:
-    return gender_training.pieces_of([voice_in(features) for features in recordings])
-
-
 def _trial_pieces(recordings: list[Features]) -> list[Features]:
-    pieces = [piece for features in recordings for piece in split(features, _PIECE_SECONDS)]
-    return spread_out(pieces, _MOST_PIECES)
+    pieces = [piece for features in recordings for piece in split(features, _TRIAL_SECONDS)]
+    return spread_out(pieces, _MOST_TRIAL_PIECES)

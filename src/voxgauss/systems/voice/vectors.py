@@ -31,7 +31,20 @@ def typical(vectors: Float32) -> Float64:
 
 
 def intervals(vectors: Float32) -> Float64:
-    """Return the lowest and highest `typical` values over each second of voiced sound, (2, 5)."""
+    """Return the `extremes` of a recording's `typical` values, second by voiced second.
+
+    The paper takes one value from each recording, which gives a single recording no width.
+    """
     seconds = np.array_split(vectors, max(1, len(vectors) // _VECTORS_A_SECOND))
-    values = np.array([typical(second) for second in seconds])
-    return np.array([values.min(axis=0), values.max(axis=0)])
+    return extremes(np.array([typical(part) for part in (vectors, *seconds)]))
+
+
+def extremes(values: Float64) -> Float64:
+    """Return the lowest and highest of each column, (2, 5); NaN counts only if it is alone."""
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+
+
+def inside(vectors: Float32, intervals: Float64) -> dict[str, bool]:
+    """Return whether each `typical` value lies in its interval."""
+    values, (low, high) = typical(vectors), intervals
+    return dict(zip(NAMES, ((low <= values) & (values <= high)).tolist(), strict=True))
