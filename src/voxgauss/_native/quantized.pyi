@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+def products(
+    rows: Sequence[NDArray[np.int8]] | NDArray[np.int8],
+    x: NDArray[np.int16],
+    out: NDArray[np.float32],
+) -> None: ...
