@@ -69,7 +69,7 @@ def run(arguments: Sequence[str]) -> int:
 def _cause(error: Exception) -> str:
     if isinstance(error, VoxgaussError | OSError):
         return str(error)
-    if isinstance(error, typer.TyperException):
+    if hasattr(error, "format_message"):  # a usage error, whose class differs between Typers
         return f"{error.format_message().rstrip('.')}; see --help"
     if isinstance(error, MemoryError):
         return "out of memory"

@@ -10,6 +10,7 @@ from voxgauss.cli import options, output
 from voxgauss.errors import VoxgaussError
 from voxgauss.evaluation.plots import require_matplotlib
 from voxgauss.io.corpus import read_corpus
+from voxgauss.scoring.bootstrap import require_numba
 from voxgauss.systems.registry import SYSTEMS, load
 
 
@@ -45,9 +46,12 @@ def evaluate(
     """
     if background and model:
         raise VoxgaussError("give --background to train a system or --model to load one, not both")
-    options.require_outputs([scores, report], inputs=[enroll, test, background, model, trials])
+    if genders and not background:
+        raise VoxgaussError("--genders labels the speakers to train on; give --background too")
+    options.require_outputs([scores, report], [enroll, test, background, model, trials, genders])
     if report:
         require_matplotlib()
+        require_numba()
     loaded = load(model) if model else None
     if loaded and system and loaded.name != system:
         raise VoxgaussError(f"{model} holds a {loaded.name} system, but --system is {system}")

@@ -20,7 +20,7 @@ Settings = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A setting of the system; may be repeated."),
 ]
 Genders = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A list of speakers and their genders.")
+    Path | None, typer.Option(metavar="FILE", help="The genders of the speakers to train on.")
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")

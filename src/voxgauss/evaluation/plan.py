@@ -1,7 +1,9 @@
 """What an evaluation will do: whom it enrols, from which recordings, and the trials."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +39,16 @@ class Plan(NamedTuple):
 
     def people(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Number the real speakers; return the one claimed and the one speaking in each trial."""
+        enrolled, tested = (
+            [item.speaker for item in side] for side in (self.enrolments, self.tests)
+        )
+        # The two corpora may spell a name in different cases.
+        untested = {name.casefold(): name for name in sorted({*enrolled} - {*tested})}
+        alias = {name: untested.get(name.casefold(), name) for name in {*tested} - {*enrolled}}
         numbers: dict[str, int] = {}
         claimed, actual = (
-            np.array([numbers.setdefault(item.speaker, len(numbers)) for item in side], np.int32)
-            for side in (self.enrolments, self.tests)
+            np.array([numbers.setdefault(alias.get(n, n), len(numbers)) for n in side], np.int32)
+            for side in (enrolled, tested)
         )
         return claimed[self.trials.speaker_index], actual[self.trials.test_index]
 
@@ -81,21 +89,17 @@ def require_both_classes(targets: NDArray[np.bool_]) -> None:
 def _listed(speakers: list[Enrolment], tests: list[Entry], path: FilePath) -> Plan:
     """Plan a list, whose first name is a speaker or, as in VoxCeleb's, an enrolment recording."""
     trials = read_trials(path)
-    candidates = speakers + [
-        Enrolment(entry.name, [entry], False) for one in speakers for entry in one.entries
-    ]
-    # A speaker's only recording gives the same model as the speaker.
-    only = {one.name: place for place, one in enumerate(speakers) if len(one.entries) == 1}
-    by_speaker = Lookup([one.name for one in speakers])
-    by_recording = Lookup([one.name for one in candidates[len(speakers) :]])
+    entries = [entry for one in speakers for entry in one.entries]
+    candidates = speakers
+    if len(entries) > len(speakers):  # or else each recording stands for its speaker
+        candidates = speakers + [Enrolment(entry.name, [entry], False) for entry in entries]
+    find_speaker = Lookup([one.name for one in speakers]).find
+    find_recording, find_test = _finder(entries, path), _finder(tests, path)
 
     def find_model(name: str) -> list[int]:
-        if places := by_speaker.find(name):
-            return places
-        places = [len(speakers) + place for place in by_recording.find(name)]
-        return [only.get(candidates[place].speaker, place) for place in places]
+        first = len(candidates) - len(entries)
+        return find_speaker(name) or [first + place for place in find_recording(name)]
 
-    find_test = Lookup([entry.name for entry in tests]).find
     models = _resolve(trials.speakers, trials.speaker_index, find_model, "enrolment", trials, path)
     tested = _resolve(trials.tests, trials.test_index, find_test, "test", trials, path)
     # Scores may depend on the roster, so it is whole however few of its speakers are claimed.
@@ -107,6 +111,17 @@ def _listed(speakers: list[Enrolment], tests: list[Entry], path: FilePath) -> Pl
         test_index=np.searchsorted(used_tests, tested).astype(np.int32)[trials.test_index],
     )
     return Plan([candidates[i] for i in used_models], [tests[i] for i in used_tests], trials)
+
+
+def _finder(entries: Sequence[Entry], trial_list: FilePath) -> Callable[[str], list[int]]:
+    """Return a search for recordings by their name in the corpus, or else by their path."""
+    files = [
+        os.path.abspath(r) if isinstance(r := e.recording, Path | str) else "" for e in entries
+    ]
+    by_name = Lookup([entry.name for entry in entries]).find
+    by_path = Lookup(files).find
+    folder = os.path.dirname(os.path.abspath(trial_list))
+    return lambda name: by_name(name) or by_path(os.path.join(folder, name)) or by_path(name)
 
 
 def _resolve(

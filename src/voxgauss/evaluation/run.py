@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,8 +24,9 @@ from voxgauss.systems.base import System
 from voxgauss.systems.recordings import Screen, combined
 from voxgauss.systems.speaker import SpeakerModel
 
-# Batches do not depend on the thread count, so neither do the scores.
-_FEWEST_BATCHES = 8
+# Batches do not depend on the thread count, so neither do the scores. Their number is a multiple
+# of this, so that they share out evenly.
+_BATCH_MULTIPLE = 16
 _MOST_TESTS_IN_BATCH = 128
 
 
@@ -52,11 +54,14 @@ def evaluate(
     """
     min_dcf([1], [0], p_target, c_miss, c_fa)  # refuses bad costs before the long work
     plan = make_plan(read_corpus(enroll), read_corpus(test), trials)
-    screen, started = Screen(skip_bad), time.perf_counter()
-    trained = _trained(system, background, settings or {}, screen)
+    errors: list[VoxgaussError] = []
+    started = time.perf_counter()
+    if background is None:
+        trained = _loaded(system, settings)
+    else:
+        trained = _trained(str(system), background, settings or {}, errors)
     seconds = {"load" if background is None else "train": time.perf_counter() - started}
 
-    errors: list[VoxgaussError] = []
     started = time.perf_counter()
     models = _enrol_all(trained, plan, errors)
     seconds["enroll"] = time.perf_counter() - started
@@ -78,20 +83,28 @@ def evaluate(
         trials=scored,
         people=plan._replace(trials=scored).people(),
         seconds=seconds,
-        skipped=[*screen.skipped, *map(str, errors)],
+        skipped=list(map(str, errors)),
     )
 
 
 def _trained(
-    system: System[Any] | FilePath,
-    background: CorpusSource | None,
-    settings: Mapping[str, Any],
-    screen: Screen,
+    name: str, background: CorpusSource, settings: Mapping[str, Any], errors: list[VoxgaussError]
 ) -> System[Any]:
-    if background is not None:
-        recipe = registry.system_class(str(system))
-        chosen = dataclasses.asdict(recipe.settings_class.parse(settings))
-        return recipe.train(background, screen, **chosen)
+    """Train past bad recordings, so that one run finds those of all three corpora."""
+    recipe, screen = registry.system_class(name), Screen(skip_bad=True)
+    chosen = dataclasses.asdict(recipe.settings_class.parse(settings))
+    try:
+        trained = recipe.train(background, screen, **chosen)
+    except VoxgaussError as error:
+        if not screen.skipped:
+            raise
+        bad = combined([VoxgaussError(cause) for cause in screen.skipped])
+        raise VoxgaussError(f"{bad}\nand training on the rest failed: {error}") from error
+    errors += map(VoxgaussError, screen.skipped)
+    return trained
+
+
+def _loaded(system: System[Any] | FilePath, settings: Mapping[str, Any] | None) -> System[Any]:
     if settings:
         raise VoxgaussError("settings apply to training, which needs a background corpus")
     if isinstance(system, str) and system in registry.SYSTEMS:
@@ -120,7 +133,8 @@ def _score_all(
     trials, count = plan.trials, len(plan.tests)
     pairs = zip(models, plan.enrolments, strict=True)
     roster = [model for model, enrolment in pairs if model and enrolment.in_roster]
-    parts = spans(count, min(-(-count // _FEWEST_BATCHES), _MOST_TESTS_IN_BATCH))
+    rounds = math.ceil(count / (_BATCH_MULTIPLE * _MOST_TESTS_IN_BATCH))
+    parts = spans(count, math.ceil(count / (_BATCH_MULTIPLE * rounds)))
     order = np.argsort(trials.test_index, kind="stable")
     ends = np.searchsorted(trials.test_index[order], [part.stop for part in parts[:-1]])
     places = np.split(order, ends)

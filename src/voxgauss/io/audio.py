@@ -13,7 +13,7 @@ from voxgauss import limits
 from voxgauss._checks import Float32, as_rate, as_samples, number, whole
 from voxgauss.errors import VoxgaussError
 from voxgauss.io.channels import voice_channel
-from voxgauss.io.decoders import Stream, open_audio
+from voxgauss.io.decoders import Block, Stream, open_audio
 from voxgauss.io.files import FilePath, accessing, as_path
 
 # Below this, a small file with a false header would grow to gigabytes when resampled.
@@ -115,7 +115,7 @@ def _read_excerpt(excerpt: Excerpt, new_rate: int | None) -> tuple[Float32, int]
     return channels[voice_channel(channels, new_rate)], rate
 
 
-def _blocks_of(excerpt: Excerpt, stream: Stream, new_rate: int) -> Iterator[Float32]:
+def _blocks_of(excerpt: Excerpt, stream: Stream, new_rate: int) -> Iterator[Block]:
     """Yield the part of `stream` that lies inside `excerpt`."""
     first = round(excerpt.start * stream.rate)
     last = math.inf if excerpt.end is None else round(excerpt.end * stream.rate)
@@ -137,7 +137,8 @@ class _Track:
     """One channel, resampled as it arrives. It grows with the data, whatever a header claims."""
 
     def __init__(self, rate: int, new_rate: int) -> None:
-        self._bytes = bytearray()
+        self._earlier = bytearray()
+        self._latest = np.empty(0, np.float32)  # most files are one block, which is never copied
         self._resampler = None
         if rate != new_rate:
             import soxr
@@ -145,10 +146,13 @@ class _Track:
             self._resampler = soxr.ResampleStream(rate, new_rate, 1)
 
     def append(self, samples: Float32, last: bool = False) -> None:
-        if self._resampler:
-            samples = self._resampler.resample_chunk(samples, last)
-        self._bytes += samples.data
+        self._earlier += self._latest.data
+        self._latest = self._resampler.resample_chunk(samples, last) if self._resampler else samples
 
     def finish(self) -> Float32:
-        self.append(np.empty(0, np.float32), last=True)
-        return np.frombuffer(self._bytes, np.float32)
+        if self._resampler:
+            self.append(np.empty(0, np.float32), last=True)
+        if not self._earlier:
+            return self._latest
+        self._earlier += self._latest.data
+        return np.frombuffer(self._earlier, np.float32)

@@ -1,4 +1,4 @@
-"""Audio files as streams of float32 blocks: libsndfile, or FFmpeg for what it cannot read."""
+"""Audio files as streams of blocks: libsndfile, or FFmpeg for what it cannot read."""
 
 import contextlib
 import functools
@@ -6,9 +6,11 @@ import itertools
 import os
 import stat
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from voxgauss._checks import Float32
+import numpy as np
+from numpy.typing import NDArray
+
 from voxgauss._extras import import_extra
 from voxgauss.errors import VoxgaussError
 
@@ -22,16 +24,19 @@ _BLOCK_SAMPLES = 2**19
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _MEDIA_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav"
+_UNSURE_OF_LAYOUT = "detection failed"  # in libsndfile's log; it then reads such a file as noise
+
+Block: TypeAlias = NDArray[np.int16 | np.float32]  # (frames, channels)
 
 
 class Stream(NamedTuple):
-    """An open file. Blocks are (frames, channels), and begin at frame `position`."""
+    """An open file, whose blocks begin at frame `position`."""
 
     rate: int
     channels: int
     claimed_frames: int  # what the header says, which may be false; 0 if it does not say
     position: int
-    blocks: Iterator[Float32]
+    blocks: Iterator[Block]
 
 
 @contextlib.contextmanager
@@ -79,16 +84,19 @@ def _sequential_file() -> Any:
 
 
 def _sndfile_stream(file: Any, start: float) -> Stream:
+    if file.subtype == "PCM_24" and _UNSURE_OF_LAYOUT in file.extra_info:
+        raise VoxgaussError("its header gives 24-bit samples in 32-bit blocks, of unknown layout")
     known = file.can_seek() and file.frames != _UNKNOWN_LENGTH
     claimed = file.frames if known else 0
     position = min(round(start * file.samplerate), claimed)
     if position:
         file.seek(position)
+    dtype = "int16" if file.subtype == "PCM_16" else "float32"  # NumPy widens it 4x as fast
 
-    def blocks() -> Iterator[Float32]:
+    def blocks() -> Iterator[Block]:
         # One frame more than is claimed, so that a short file's first read also finds its end.
         size = min(_BLOCK_SAMPLES // file.channels, claimed + 1 if known else _BLOCK_SAMPLES)
-        while len(block := file.read(size, "float32", always_2d=True)) == size:
+        while len(block := file.read(size, dtype, always_2d=True)) == size:
             yield block
         yield block
 
@@ -120,11 +128,14 @@ def _open_media(path: str) -> Iterator[Stream]:
             frames = container.decode(audio=0) if container.streams.audio else iter(())
             if (first := next(frames, None)) is None:
                 raise VoxgaussError("the file holds no audio")
-            to_float = av.AudioResampler("fltp", first.layout, first.rate)
-            blocks: Iterator[Any] = (
-                converted.to_ndarray().T
-                for frame in itertools.chain([first], frames, [None])
-                for converted in to_float.resample(frame)
-            )
             claimed = (container.duration or 0) * first.rate // av.time_base
+            blocks = _media_blocks(av, first, frames)
             yield Stream(first.rate, first.layout.nb_channels, claimed, 0, blocks)
+
+
+def _media_blocks(av: Any, first: Any, rest: Iterator[Any]) -> Iterator[Block]:
+    to_float = av.AudioResampler("flt", first.layout, first.rate)
+    with _decoding(ValueError):  # how PyAV refuses a change of rate or layout
+        for frame in itertools.chain([first], rest, [None]):
+            for converted in to_float.resample(frame):
+                yield converted.to_ndarray().reshape(converted.samples, -1)

@@ -1,5 +1,6 @@
 """Speakers' gender labels."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def read_genders(source: FilePath | Mapping[str, str]) -> dict[str, str]:
 
 def find_genders(folder: Path) -> dict[str, str]:
     """Return the labels kept in `folder` or its parent, if there are any."""
-    paths = (place / name for place in (folder, folder.absolute().parent) for name in _FILES)
+    paths = (
+        place / name for place in (folder, Path(os.path.abspath(folder)).parent) for name in _FILES
+    )
     return next((read_genders(path) for path in paths if path.is_file()), {})
 
 

@@ -10,7 +10,7 @@ from voxgauss.io.audio import Excerpt
 from voxgauss.io.decoders import AUDIO_SUFFIXES
 from voxgauss.io.genders import GENDER_TITLES, SPEAKER_TITLES, gender_label
 from voxgauss.io.names import speaker_name
-from voxgauss.io.tables import Table, from_text_cell, line_error, read_lines
+from voxgauss.io.tables import Table, from_text_cell, line_error, read_lines, read_number
 
 PATH_TITLES = ("path", "file", "filename", "filepath", "wav", "wavpath", "audio", "audiopath")
 
@@ -61,15 +61,19 @@ def _is_audio(name: str) -> bool:
 
 
 def list_entries(path: Path) -> Iterator[Entry]:
-    """Yield the rows of a list of speakers and paths."""
+    """Yield the rows of a list of speakers and paths. A name's first spelling holds in any case."""
     table = Table(path, _LIST_HEADINGS, ["speaker", "path"])
     columns = table.columns or _untitled_columns(table)
     speakers: dict[Path | Excerpt, str] = {}
+    spellings: dict[str, str] = {}
     for line, cells in table:
         try:
             entry = _list_entry({name: cells[place] for name, place in columns.items()}, table)
         except ValueError as error:
             raise line_error(path, line, error) from error
+        entry = entry._replace(
+            speaker=spellings.setdefault(entry.speaker.casefold(), entry.speaker)
+        )
         if entry.recording not in speakers:
             speakers[entry.recording] = entry.speaker
             yield entry
@@ -93,7 +97,7 @@ def _list_entry(row: dict[str, str], table: Table) -> Entry:
     name = str(PurePosixPath(from_text_cell(row["path"]).replace("\\", "/")))
     recording: Path | Excerpt = _locate(name, Path(table.path).parent)
     part: dict[str, Any] = {
-        key: table.number(row[key]) for key in ("channel", "start", "end") if row.get(key)
+        key: read_number(row[key]) for key in ("channel", "start", "end") if row.get(key)
     }
     if part:
         if "channel" in part and part["channel"].is_integer():

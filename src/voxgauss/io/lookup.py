@@ -30,7 +30,7 @@ class Lookup:
 
     def find(self, name: str) -> list[int]:
         """Return the places of the best matches: none, one, or several if `name` is ambiguous."""
-        for spelling in _SPELLINGS:
+        for spelling in _SPELLINGS if name else ():
             if places := self._index(spelling).get(spelling(name)):
                 return places
         return self._endings.get(_without_case_or_suffix(name), [])

@@ -60,6 +60,11 @@ def _in_order_of(key: Trials, key_path: FilePath, scored: Trials, path: FilePath
             f"{path}: has {len(scored):,} scores and no names, "
             f"but {key_path} has {len(key):,} trials"
         )
+    elif not (key.targets is None or scored.targets is None) and (
+        (differs := key.targets != scored.targets).any()
+    ):
+        cause = f"this label is not that of {key_path}, and there are no names to match trials by"
+        raise line_error(path, scored.line_of(differs), cause)
     targets = scored.targets if key.targets is None else key.targets
     return dataclasses.replace(key, scores=scored.scores, targets=targets)
 

@@ -16,6 +16,7 @@ _DELIMITERS = ("\t", ";", ",", None)  # None is any run of white space
 _LONGEST_LINE = 2**16
 _SAMPLE_LINES = 1000
 _MOST_TITLE_ROWS = 10
+_REMARKS = ("#", "sep=")  # a comment, and the line that tells Excel the delimiter
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
@@ -27,6 +28,11 @@ def as_text_cell(text: str) -> str:
 def from_text_cell(cell: str) -> str:
     """Undo `as_text_cell`."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def read_number(cell: str) -> float:
+    """Read a number, with a decimal comma or point. Raises ValueError."""
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
 
 def line_error(path: FilePath, line: int, cause: object) -> VoxgaussError:
@@ -93,16 +99,13 @@ class Table:
                 cells.extend([""] * (width - len(cells)))
             yield line, cells
 
-    def number(self, cell: str) -> float:
-        """Read a number, with a decimal comma or point. Raises ValueError."""
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-
 
 def _split(lines: Iterable[str], delimiter: str | None, path: FilePath) -> Iterator[Row]:
     """Yield the rows that are neither blank nor comments, without their empty last cells."""
     if delimiter is None:
-        rows = enumerate(map(str.split, lines), 1)
-        yield from ((line, cells) for line, cells in rows if cells and cells[0] != "#")
+        for line, cells in enumerate(map(str.split, lines), 1):
+            if cells and cells[0] != "#":
+                yield line, cells
         return
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
@@ -110,7 +113,7 @@ def _split(lines: Iterable[str], delimiter: str | None, path: FilePath) -> Itera
             cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+            if cells and not (len(cells) == 1 and cells[0].startswith(_REMARKS)):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise line_error(path, reader.line_num, f"a quote is not closed ({error})") from error

@@ -1,9 +1,11 @@
 """Trials, and the lists that hold them: VoxCeleb's, Kaldi's, and tables with a header."""
 
 import array
+import collections
 import dataclasses
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +16,9 @@ from voxgauss.errors import VoxgaussError
 from voxgauss.io.files import FilePath
 from voxgauss.io.genders import SPEAKER_TITLES
 from voxgauss.io.layouts import PATH_TITLES
-from voxgauss.io.tables import Table, from_text_cell, line_error
+from voxgauss.io.tables import Table, from_text_cell, line_error, read_number
 
+_ROWS_AT_ONCE = 256
 _HEADINGS = {
     "speaker": (
         "enroll", "enrol", "enrollment", "enrolment", "enrollid", "enrolid", "enrollwav", "model",
@@ -28,10 +31,10 @@ _HEADINGS = {
     "target": ("target", "label", "istarget", "targettype", "key", "same", "truth", "type"),
     "score": ("score", "scores", "llr", "similarity"),
 }  # fmt: skip
-_LABELS = {
-    **dict.fromkeys(["1", "1.0", "target", "tgt", "true", "yes", "same", "genuine"], True),
-    **dict.fromkeys(["0", "0.0", "nontarget", "non-target", "imp", "false", "no"], False),
-    **dict.fromkeys(["-1", "different", "impostor", "imposter"], False),
+_LABELS: dict[str | float, bool] = {
+    **dict.fromkeys([1, "target", "tgt", "true", "yes", "same", "genuine"], True),
+    **dict.fromkeys([0, -1, "nontarget", "non-target", "non_target", "false", "no"], False),
+    **dict.fromkeys(["different", "imp", "impostor", "imposter"], False),
 }
 
 
@@ -80,25 +83,22 @@ def read_trials(path: FilePath, scored: bool = False) -> Trials:
     table = Table(path, _HEADINGS, ["score"] if scored else ["speaker", "test"], width=3)
     columns = table.columns or _untitled_columns(table, scored)
     named = "speaker" in columns and "test" in columns
-    speaker_at, test_at, target_at = map(columns.get, ["speaker", "test", "target"])
-    speakers: dict[str, int] = {}
-    tests: dict[str, int] = {}
+    speakers, tests = _numbering(), _numbering()
     speaker_index, test_index, lines = (array.array("i") for _ in range(3))
     targets, scores = array.array("b"), array.array("d")
-    for line, cells in table:
-        lines.append(line)
-        if speaker_at is not None and test_at is not None:
-            speaker_index.append(speakers.setdefault(cells[speaker_at], len(speakers)))
-            test_index.append(tests.setdefault(cells[test_at], len(tests)))
-        if target_at is not None:
-            if (label := _LABELS.get(cells[target_at].lower())) is None:
-                cause = f"{cells[target_at]!r} is not a label; use 1 or 0, target or nontarget"
-                raise line_error(path, line, cause)
-            targets.append(label)
+    rows = iter(table)
+    # A column at a time, which keeps the loops out of Python.
+    while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+        numbers, cells = zip(*batch, strict=True)
+        column = list(zip(*cells, strict=True))
+        lines.extend(numbers)
+        if named:
+            speaker_index.extend(map(speakers.__getitem__, column[columns["speaker"]]))
+            test_index.extend(map(tests.__getitem__, column[columns["test"]]))
+        if "target" in columns:
+            targets.extend(_labels(column[columns["target"]], numbers, path))
         if scored:
-            if not math.isfinite(score := _score(table, cells[columns["score"]])):
-                raise line_error(path, line, f"{cells[columns['score']]!r} is not a finite score")
-            scores.append(score)
+            scores.extend(_scores(column[columns["score"]], numbers, path))
     unnamed = np.zeros(len(lines), np.int32)
     return Trials(
         [from_text_cell(name) for name in speakers],
@@ -111,9 +111,36 @@ def read_trials(path: FilePath, scored: bool = False) -> Trials:
     )
 
 
-def _score(table: Table, cell: str) -> float:
+def _numbering() -> dict[str, int]:
+    """Return a mapping that gives each new name the next number."""
+    return collections.defaultdict(itertools.count().__next__)
+
+
+def _labels(cells: Sequence[str], lines: Sequence[int], path: FilePath) -> Iterator[bool]:
+    meanings = {}
+    for cell in dict.fromkeys(cells):
+        if (label := _label(cell)) is None:
+            cause = f"{cell!r} is not a label; use 1 or 0, target or nontarget"
+            raise line_error(path, lines[cells.index(cell)], cause)
+        meanings[cell] = label
+    return map(meanings.__getitem__, cells)
+
+
+def _label(cell: str) -> bool | None:
+    return _LABELS.get(cell.lower(), _LABELS.get(_score(cell)))
+
+
+def _scores(cells: Sequence[str], lines: Sequence[int], path: FilePath) -> list[float]:
+    scores = list(map(_score, cells))
+    if not all(finite := list(map(math.isfinite, scores))):
+        place = finite.index(False)
+        raise line_error(path, lines[place], f"{cells[place]!r} is not a finite score")
+    return scores
+
+
+def _score(cell: str) -> float:
     try:
-        return table.number(cell)
+        return read_number(cell)
     except ValueError:
         return math.nan
 
@@ -125,30 +152,22 @@ def _untitled_columns(table: Table, scored: bool) -> dict[str, int]:
     """
     width = len(table.sample[0])
     cells = list(zip(*(row for row in table.sample if len(row) == width), strict=True))
-    free, columns = list(range(width)), {}
 
-    def mostly(matches: Sequence[bool], share: float) -> bool:
-        return sum(matches) >= share * len(matches)
+    def share(test: Callable[[str], bool]) -> list[float]:
+        return [sum(map(test, column)) / len(column) for column in cells]
 
-    def take(column: str, places: list[int]) -> None:
-        if places:
-            columns[column] = places[-1]
-            free.remove(places[-1])
-
-    if scored:
-        numeric = [
-            p for p in free if mostly([not math.isnan(_score(table, c)) for c in cells[p]], 0.5)
-        ]
+    labels = share(lambda cell: _label(cell) is not None)
+    numbers, digits = share(lambda cell: not math.isnan(_score(cell))), share(str.isdecimal)
+    free, columns = list(reversed(range(width))), {}  # a tie goes to the last column
+    if scored and (numeric := [place for place in free if numbers[place] >= 0.5]):
         # Labels and names may be numbers too, but whole ones; and labels take only two values.
-        take("score", sorted(numeric, key=lambda p: (
-            not all(cell.lower() in _LABELS for cell in cells[p]),
-            not all(cell.isdecimal() for cell in cells[p]),
-        )))  # fmt: skip
-    if len(free) % 2:
-        shares = {p: np.mean([cell.lower() in _LABELS for cell in cells[p]]) for p in free}
-        take("target", sorted((p for p in free if shares[p] >= 0.5), key=shares.__getitem__))
+        columns["score"] = min(numeric, key=lambda place: (labels[place] == 1, digits[place] == 1))
+        free.remove(columns["score"])
+    if len(free) % 2 and labels[likeliest := max(free, key=labels.__getitem__)] >= 0.5:
+        columns["target"] = likeliest
+        free.remove(likeliest)
     if len(free) == 2:
-        columns["speaker"], columns["test"] = free
+        columns["test"], columns["speaker"] = free
     if ("score" if scored else "test") not in columns or len(free) not in (0, 2):
         forms = "`speaker test score`" if scored else "`speaker test target`, `1 a.wav b.wav`"
         raise VoxgaussError(

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxgauss._checks import Float64, as_finite, as_numbers, number, whole
+from voxgauss._extras import import_extra
 from voxgauss._threads import in_threads
 from voxgauss.errors import VoxgaussError
-from voxgauss.scoring.roc import as_scores, convex_hull, equal_error
+from voxgauss.scoring.roc import as_scores
 
 
 def eer_interval(
@@ -27,7 +28,7 @@ def eer_interval(
     resamples: int = 1000,
     seed: int = 0,
 ) -> tuple[float, float]:
-    """Return the percentile interval of the EER, as fractions. Needs the `numba` extra.
+    """Return the percentile interval of the EER, as fractions. Needs Numba.
 
     The first four arguments have a value for each trial: its score, whether it is a target, and
     the names or numbers of the speaker claimed and of the one who spoke.
@@ -43,14 +44,12 @@ def eer_interval(
     names, speakers = np.unique(np.concatenate([claimed, actual]), return_inverse=True)
     first, second = speakers.astype(np.int32).reshape(2, -1)
     passed = np.searchsorted(thresholds, values, "right").astype(np.int32)
-    weigh = _compiled()
+    kernel = _compiled()
 
     def resampled_eer(draw: int) -> float:
         drawn = np.random.default_rng([seed, draw]).integers(len(names), size=len(names))
         weights = np.bincount(drawn, minlength=len(names)).astype(np.float64)
-        counts = np.zeros((2, len(thresholds) + 1))
-        weigh(passed, is_target, first, second, weights, counts)
-        return _eer_of_counts(counts)
+        return kernel(passed, is_target, first, second, weights, len(thresholds))
 
     whole(seed, "seed", 0)
     rates = np.fromiter(in_threads(resampled_eer, range(whole(resamples, "resamples"))), float)
@@ -60,39 +59,56 @@ def eer_interval(
     return float(low), float(high)
 
 
-def _weigh(
+def require_numba() -> Any:
+    """Return Numba, or raise before long work if it is missing."""
+    return import_extra("numba", "report", "a confidence interval")
+
+
+@functools.cache
+def _compiled() -> Callable[..., float]:
+    kernel: Callable[..., float] = require_numba().njit(nogil=True)(_weighted_eer)
+    return kernel
+
+
+def _weighted_eer(
     passed: NDArray[np.int32],
     is_target: NDArray[np.bool_],
     first: NDArray[np.int32],
     second: NDArray[np.int32],
     weights: Float64,
-    counts: Float64,
-) -> None:
-    """Add each trial's weight to counts[its class, the number of thresholds that it passes]."""
+    thresholds: int,
+) -> float:
+    """Return the EER with these speakers' `weights`; NaN if they leave a class empty.
+
+    Trial i, between speakers `first[i]` and `second[i]`, reaches the lowest `passed[i]` thresholds.
+    """
+    # x[j] and y[j]: the weight of the targets and of the non-targets that threshold j rejects.
+    x, y = np.zeros(thresholds + 1), np.zeros(thresholds + 1)
     for trial in range(len(passed)):
-        weight = weights[first[trial]]
         if is_target[trial]:
-            counts[1, passed[trial]] += weight
+            x[passed[trial]] += weights[first[trial]]
         else:
-            counts[0, passed[trial]] += weight * weights[second[trial]]
-
-
-@functools.cache
-def _compiled() -> Callable[..., Any]:
-    try:
-        import numba
-    except ImportError as error:
-        raise VoxgaussError(
-            "a confidence interval needs Numba: pip install 'voxgauss[report]'"
-        ) from error
-    kernel: Callable[..., Any] = numba.njit(nogil=True)(_weigh)
-    return kernel
-
-
-def _eer_of_counts(counts: Float64) -> float:
-    """Return the EER of `_weigh`'s counts; NaN if the draw left a class empty."""
-    rejected = np.cumsum(counts, axis=1)
-    if not rejected[:, -1].all():
+            y[passed[trial]] += weights[first[trial]] * weights[second[trial]]
+    for j in range(thresholds):
+        x[j + 1] += x[j]
+        y[j + 1] += y[j]
+    targets, nontargets = x[thresholds], y[thresholds]
+    if targets == 0 or nontargets == 0:
         return np.nan
-    nontargets, targets = rejected / rejected[:, -1:]
-    return equal_error(*convex_hull(np.r_[0.0, targets], np.r_[1.0, 1 - nontargets]))
+
+    # Andrew's monotone chain, in place: the first `size` points are the upper hull so far.
+    size = 0
+    for j in range(thresholds + 1):
+        while size > 1 and (x[size - 1] - x[size - 2]) * (y[j] - y[size - 2]) >= (
+            y[size - 1] - y[size - 2]
+        ) * (x[j] - x[size - 2]):
+            size -= 1
+        x[size], y[size] = x[j], y[j]
+        size += 1
+
+    for j in range(1, size):
+        after = x[j] / targets + y[j] / nontargets - 1  # P_miss - P_fa
+        if after > 0:
+            before = x[j - 1] / targets + y[j - 1] / nontargets - 1
+            return float((x[j - 1] * after - x[j] * before) / ((after - before) * targets))
+    return np.nan

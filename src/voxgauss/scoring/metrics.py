@@ -10,14 +10,21 @@ from numpy.typing import ArrayLike
 
 from voxgauss._checks import Float64, number
 from voxgauss.errors import VoxgaussError
-from voxgauss.scoring.roc import as_scores, convex_hull, corners, equal_error
+from voxgauss.scoring.roc import Point, Roc, as_scores
 
 __all__ = ["act_dcf", "cllr", "det", "eer", "min_cllr", "min_dcf"]
 
 
 def eer(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> float:
     """Return the equal error rate, as a fraction, on the convex hull of the ROC."""
-    return equal_error(*convex_hull(*corners(target_scores, nontarget_scores)))
+    roc = Roc(target_scores, nontarget_scores)
+
+    def excess(point: Point) -> int:  # P_miss - P_fa, in whole numbers
+        return point.misses * roc.nontargets - point.false_accepts * roc.targets
+
+    left, right = next(roc.hull(lambda left, right: excess(left) < 0 <= excess(right)))
+    misses = left.misses * excess(right) - right.misses * excess(left)
+    return misses / ((excess(right) - excess(left)) * roc.targets)
 
 
 def min_dcf(
@@ -32,8 +39,9 @@ def min_dcf(
     DCF = (c_miss p P_miss + c_fa (1 - p) P_fa) / min(c_miss p, c_fa (1 - p)), with p = `p_target`.
     """
     miss_cost, fa_cost = _costs(p_target, c_miss, c_fa)
-    p_miss, p_fa = corners(target_scores, nontarget_scores)
-    return float(np.min(miss_cost * p_miss + fa_cost * p_fa))
+    roc = Roc(target_scores, nontarget_scores)
+    best = roc.cheapest(miss_cost / roc.targets, fa_cost / roc.nontargets)
+    return miss_cost * (best.misses / roc.targets) + fa_cost * (best.false_accepts / roc.nontargets)
 
 
 def act_dcf(
@@ -70,8 +78,9 @@ def min_cllr(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> float:
 
     That calibration gives each edge of the ROC's convex hull its slope as a likelihood ratio.
     """
-    p_miss, p_fa = convex_hull(*corners(target_scores, nontarget_scores))
-    shares = np.array([np.diff(p_miss), -np.diff(p_fa)])
+    roc = Roc(target_scores, nontarget_scores)
+    left, right = np.array(list(roc.hull())).transpose(1, 2, 0)
+    shares = abs(right - left) / [[roc.targets], [roc.nontargets]]
     mixed = shares[:, shares.all(axis=0)]
     return float(np.sum(mixed * np.log2(mixed.sum(axis=0) / mixed)) / 2)
 

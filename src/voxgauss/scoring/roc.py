@@ -1,13 +1,24 @@
 """The ROC and its convex hull, from which the metrics that ignore calibration follow."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from voxgauss._checks import Float64, Floats, as_numbers, native, require_finite
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from voxgauss._checks import Floats, as_numbers, native, require_finite
 from voxgauss._threads import in_threads
 from voxgauss.errors import VoxgaussError
 
 _SORT_SIDE_BY_SIDE = 100_000
+_BLOCK = 128  # thresholds that one bound can rule out together
+
+
+class Point(NamedTuple):
+    """The errors at one threshold."""
+
+    misses: int
+    false_accepts: int
 
 
 def as_class_scores(scores: ArrayLike, name: str) -> Floats:
@@ -24,42 +35,58 @@ def as_scores(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> tuple[Fl
     return as_class_scores(target_scores, "target"), as_class_scores(nontarget_scores, "non-target")
 
 
-def corners(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> tuple[Float64, Float64]:
-    """Return (P_miss, P_fa) at each threshold that could be the best for some costs.
+class Roc:
+    """The errors at each threshold, counted only where a search needs them.
 
-    They run from accept-all to reject-all. Only the scores of the smaller class need be tried,
-    since between two of them one error rate is constant and the other moves one way.
+    The best threshold for any costs is a target's score or rejects all, so a threshold is named
+    by its number of misses. Within a run of ties, all but the first overstate their misses and
+    are never the cheapest.
     """
-    classes = as_scores(target_scores, nontarget_scores)
-    run = in_threads if min(map(len, classes)) > _SORT_SIDE_BY_SIDE else map
-    targets, nontargets = run(np.sort, classes)
-    if len(targets) <= len(nontargets):
-        misses = np.flatnonzero(np.r_[True, targets[1:] != targets[:-1]])
-        rejected = np.searchsorted(nontargets, targets[misses])
-    else:
-        rejected = np.flatnonzero(np.r_[nontargets[1:] != nontargets[:-1], True]) + 1
-        misses = np.searchsorted(targets, nontargets[rejected - 1], "right")
-    p_fa = (len(nontargets) - rejected) / len(nontargets)
-    return np.r_[0.0, misses / len(targets), 1.0], np.r_[1.0, p_fa, 0.0]
 
+    def __init__(self, target_scores: ArrayLike, nontarget_scores: ArrayLike) -> None:
+        classes = as_scores(target_scores, nontarget_scores)
+        dtype = np.result_type(*classes)
+        run = in_threads if min(map(len, classes)) > _SORT_SIDE_BY_SIDE else map
+        self._targets, self._nontargets = run(
+            np.sort, [scores.astype(dtype, copy=False) for scores in classes]
+        )
+        self.targets, self.nontargets = map(len, classes)
+        self._marks = np.r_[0 : self.targets : _BLOCK, self.targets]
+        self._at_marks = self._false_accepts(self._marks)
 
-def convex_hull(p_miss: Float64, p_fa: Float64) -> tuple[Float64, Float64]:
-    """Return the vertices of the lower convex hull of `corners`, in the same order (Quickhull)."""
-    vertices, pending = [0], [(0, len(p_miss) - 1)]
-    while pending:
-        first, last = pending.pop()
-        inside = slice(first + 1, last)
-        run, fall = p_miss[last] - p_miss[first], p_fa[first] - p_fa[last]
-        cost = fall * p_miss[inside] + run * p_fa[inside]
-        if cost.size and cost[lowest := int(cost.argmin())] < (
-            fall * p_miss[first] + run * p_fa[first]
-        ):
-            pending += [(first + 1 + lowest, last), (first, first + 1 + lowest)]
-        else:
-            vertices.append(last)
-    return p_miss[vertices], p_fa[vertices]
+    def cheapest(self, miss_cost: float, fa_cost: float) -> Point:
+        """Return the point with the least miss_cost * misses + fa_cost * false accepts."""
+        marks, at_marks = self._marks, self._at_marks
+        costs = miss_cost * marks + fa_cost * at_marks
+        best = costs.argmin()
+        # No point in a block has fewer misses than its start, or fewer false accepts than its end.
+        hopeful = marks[:-1][miss_cost * marks[:-1] + fa_cost * at_marks[1:] < costs[best]]
+        misses = np.append(marks[best], hopeful[:, None] + np.arange(_BLOCK))
+        false_accepts = self._false_accepts(misses)
+        best = (miss_cost * misses + fa_cost * false_accepts).argmin()
+        return Point(int(misses[best]), int(false_accepts[best]))
 
+    def hull(
+        self, wanted: Callable[[Point, Point], bool] = lambda left, right: True
+    ) -> Iterator[tuple[Point, Point]]:
+        """Yield the edges of the convex hull, from accept-all to reject-all (Quickhull).
 
-def equal_error(p_miss: Float64, p_fa: Float64) -> float:
-    """Return the rate at which a curve from (0, 1) to (1, 0) has P_miss = P_fa."""
-    return float(np.interp(0.0, p_miss - p_fa, p_miss))
+        The arc between two vertices is explored only if it is `wanted`.
+        """
+        pending = [(Point(0, self.nontargets), Point(self.targets, 0))]
+        while pending:
+            left, right = pending.pop()
+            if not wanted(left, right):
+                continue
+            fall, run = left.false_accepts - right.false_accepts, right.misses - left.misses
+            point = self.cheapest(fall, run)
+            if fall * (point.misses - left.misses) < run * (
+                left.false_accepts - point.false_accepts
+            ):
+                pending += [(point, right), (left, point)]
+            else:
+                yield left, right
+
+    def _false_accepts(self, misses: NDArray[np.int64]) -> NDArray[np.int64]:
+        rejected = np.searchsorted(self._nontargets, self._targets.take(misses, mode="clip"))
+        return np.where(misses < self.targets, self.nontargets - rejected, 0)
