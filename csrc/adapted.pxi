@@ -66,7 +66,7 @@ cdef class AdaptedModels:
             add_products(x, slopes + k * m.dims, m.dims, total)
             for j in range(SPAN):
                 for r in range(ROWS):
-                    sums[r] += vexp2(total[j * ROWS + r])
+                    sums[r] += vexp2(vmin(splat(127), total[j * ROWS + r]))
         for r in range(ROWS):
             ratio[r] = where(
                 less(splat(1e-18), sums[r]) & less(sums[r], splat(1e36)), vlog2(sums[r]), splat(NAN)

@@ -10,37 +10,59 @@ cdef struct Frames:
     Py_ssize_t n
 
 
-cdef inline vec centred(
-    const Mixture* m, Frames frames, Py_ssize_t i, Py_ssize_t d, vec centre
+cdef inline void load_square(
+    const Mixture* m, const number* data, Py_ssize_t count, Py_ssize_t d, Py_ssize_t dims,
+    vec* x, vec* rows,
 ) noexcept nogil:
-    if frames.is_double:
-        return load_doubles_less(<const double*>frames.data + i * m.dims + d, m.centre + d, m.dims - d)
-    return load_floats(<const float*>frames.data + i * m.dims + d, m.dims - d) - centre
+    """Centre `dims` features, from the d-th, of the first LANES of `count` frames."""
+    cdef vec square[LANES]
+    cdef vec centre = load_doubles(m.centre + d, LANES)
+    cdef const number* row = data + d
+    cdef Py_ssize_t stride = m.dims, blocks = m.width // LANES, i
+    for i in range(LANES):
+        if number is float:
+            square[i] = load_floats(row, dims) - centre
+        else:
+            square[i] = load_doubles_less(row, m.centre + d, dims)
+        prefetch(row + 2 * TILE * stride)
+        row += stride if i + 1 < count else 0
+    if rows:
+        for i in range(LANES):
+            rows[i * blocks] = square[i]
+    transpose(square)
+    for i in range(LANES):
+        x[i * ROWS] = square[i]
 
 
-cdef void load_tile(
+cdef void load_numbers_tile(
+    const Mixture* m, const number* data, Py_ssize_t count, vec* x, vec* rows
+) noexcept nogil:
+    cdef Py_ssize_t blocks = m.width // LANES, block, first, r, d
+    cdef const number* group
+    cdef vec* into
+    for r in range(ROWS):
+        first = min(r * LANES, count - 1)
+        group = data + first * m.dims
+        for block in range(blocks):
+            d = block * LANES
+            into = rows + r * LANES * blocks + block if rows else NULL
+            if d + LANES <= m.dims and first + LANES <= count:  # the usual case, with constants
+                load_square(m, group, LANES, d, LANES, x + d * ROWS + r, into)
+            else:
+                load_square(m, group, count - first, d, m.dims - d, x + d * ROWS + r, into)
+
+
+cdef inline void load_tile(
     const Mixture* m, Frames frames, Py_ssize_t first, vec* x, vec* rows
 ) noexcept nogil:
     """Centre TILE frames into columns `x`, and if asked into `rows`, (TILE, width).
 
     The last frame repeats to fill the tile.
     """
-    cdef vec square[LANES]
-    cdef vec centre
-    cdef Py_ssize_t blocks = m.width // LANES, block, r, i
-    for r in range(ROWS):
-        for block in range(blocks):
-            centre = load_doubles(m.centre + block * LANES, LANES)
-            for i in range(LANES):
-                square[i] = centred(
-                    m, frames, min(first + r * LANES + i, frames.n - 1), block * LANES, centre
-                )
-            if rows:
-                for i in range(LANES):
-                    rows[(r * LANES + i) * blocks + block] = square[i]
-            transpose(square)
-            for i in range(LANES):
-                x[(block * LANES + i) * ROWS + r] = square[i]
+    if frames.is_double:
+        load_numbers_tile(m, <const double*>frames.data + first * m.dims, frames.n - first, x, rows)
+    else:
+        load_numbers_tile(m, <const float*>frames.data + first * m.dims, frames.n - first, x, rows)
 
 
 cdef inline void add_products(

@@ -10,6 +10,7 @@ from libc.stdint cimport int32_t
 cdef enum:
     SPAN = 4  # components, or rows of W, whose sums stay in registers together
     NOT_POSITIVE_DEFINITE = -2
+    ILL_CONDITIONED = -3
 
 cdef enum Kind:
     CENTROIDS

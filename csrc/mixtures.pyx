@@ -85,13 +85,18 @@ cdef class Kernel:
 
 
 cdef api int log_likelihood_rows(
-    const double* x, Py_ssize_t n, Py_ssize_t dims, Py_ssize_t components, const double* weights,
-    const double* means, const double* covariances, bint full, double* out,
+    const void* x, bint is_double, Py_ssize_t n, Py_ssize_t dims, Py_ssize_t components,
+    const double* weights, const double* means, const double* covariances, bint full,
+    double worst_conditioning, void* out,
 ) noexcept nogil:
-    """ln p(x) for C-contiguous rows. Returns OK, NO_MEMORY or NOT_POSITIVE_DEFINITE."""
+    """ln p(x), in the type of x. Returns OK, NO_MEMORY, NOT_POSITIVE_DEFINITE or ILL_CONDITIONED."""
     cdef Mixture m
     cdef int status = lay_out(&m, FULL if full else DIAGONAL, components, dims, weights, means, covariances)
-    if status == OK:
-        status = score_frames(&m, Frames(x, True, n), out, <double*>NULL)
+    if status == OK and m.conditioning > worst_conditioning:
+        status = ILL_CONDITIONED
+    elif status == OK and is_double:
+        status = score_frames(&m, Frames(x, True, n), <double*>out, <double*>NULL)
+    elif status == OK:
+        status = score_frames(&m, Frames(x, False, n), <float*>out, <float*>NULL)
     free(m.centre)
     return status

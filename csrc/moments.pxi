@@ -8,6 +8,7 @@ cdef enum:
     BLOCK = 512           # frames; a multiple of TILE
     LIST = BLOCK + 48     # room to write whole vectors; also spreads the lists over the cache
     CHAINS = 4            # independent sums that hide the latency of an addition
+    WIDEST = 5            # vectors of features whose sums fit in registers
 
 cdef enum Order:
     MEANS = 1
@@ -25,25 +26,25 @@ cdef inline void sum_deviations(
     Members members, const vec* rows, Py_ssize_t stride, const vec* mean,
     int vectors, bint squares, vec* first_out, vec* second_out,
 ) noexcept nogil:
-    """Sum g (x - mean) and g (x - mean)^2 over 1, 2 or 4 vectors of features.
+    """Sum g (x - mean) and g (x - mean)^2 over at most WIDEST vectors of features.
 
     `vectors` and `squares` are constants at each call, so that the sums stay in registers.
     """
-    cdef vec first[CHAINS]
-    cdef vec second[CHAINS]
-    cdef vec t, g
-    cdef Py_ssize_t together = CHAINS // vectors, step, i, c
-    for c in range(CHAINS):
+    cdef vec first[WIDEST]
+    cdef vec second[WIDEST]
+    cdef vec t, weighted
+    cdef Py_ssize_t together = max(CHAINS // vectors, 1), step, i, c
+    for c in range(together * vectors):
         first[c] = second[c] = splat(0)
     for step in range(members.count // together):
-        for c in range(CHAINS):
+        for c in range(together * vectors):
             i = step * together + c // vectors
             t = rows[members.frames[i] * stride + c % vectors] - mean[c % vectors]
-            g = splat(members.posteriors[i])
-            first[c] += g * t
+            weighted = splat(members.posteriors[i]) * t
+            first[c] += weighted
             if squares:
-                second[c] += g * (t * t)
-    for c in range(CHAINS):
+                second[c] += weighted * t
+    for c in range(together * vectors):
         first_out[c % vectors] = first[c] if c < vectors else first_out[c % vectors] + first[c]
         second_out[c % vectors] = second[c] if c < vectors else second_out[c % vectors] + second[c]
 
@@ -53,13 +54,16 @@ cdef inline void sum_all_deviations(
     bint squares, vec* first, vec* second,
 ) noexcept nogil:
     cdef Py_ssize_t v = 0
-    while v + 4 <= stride:
+    while stride - v > WIDEST or stride - v == 4:
         sum_deviations(members, rows + v, stride, mean + v, 4, squares, first + v, second + v)
         v += 4
-    if v + 2 <= stride:
+    if stride - v == 5:
+        sum_deviations(members, rows + v, stride, mean + v, 5, squares, first + v, second + v)
+    elif stride - v == 3:
+        sum_deviations(members, rows + v, stride, mean + v, 3, squares, first + v, second + v)
+    elif stride - v == 2:
         sum_deviations(members, rows + v, stride, mean + v, 2, squares, first + v, second + v)
-        v += 2
-    if v < stride:
+    elif stride - v == 1:
         sum_deviations(members, rows + v, stride, mean + v, 1, squares, first + v, second + v)
 
 
@@ -115,7 +119,9 @@ cdef vec list_posteriors(const Mixture* m, Block b, int32_t first, const vec* we
     densities(m, b.x, scores, log_likelihood, inverse)
     for r in range(ROWS):
         total += weights[r] * log_likelihood[r]
-        least[r] = if_less(splat(0), weights[r], splat(1e-10 if IS_DOUBLE else 1e-7), splat(2))
+        # What is left out is less than the rounding error of the posteriors that are kept.
+        least[r] = splat(1e-10 if IS_DOUBLE else 1e-6) / inverse[r]
+        least[r] = if_less(splat(0), weights[r], least[r], splat(2))
         inverse[r] *= weights[r]
     for k in range(m.components):
         end = k * LIST + b.counts[k]

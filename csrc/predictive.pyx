@@ -62,7 +62,7 @@ cdef api int cepstrum_rows(
     for group in range(vectors_for(n)):
         i = group * LANES
         load_columns(coefficients + i * width, width, n - i, width, a)
-        cepstral_recursion(a, order, n_ceps, c)
+        cepstral_recursion(1, a, order, n_ceps, c)
         store_columns(c, n_ceps, out + i * n_ceps, n - i)
     free(c)
     return OK
@@ -73,21 +73,33 @@ cdef api int lpcc_rows(
     const double* window, Py_ssize_t length, double preemphasis,
     Py_ssize_t order, Py_ssize_t n_ceps, float* out,
 ) noexcept nogil:
-    cdef Py_ssize_t width = order + 1, group, i
-    cdef vec* r = allocate(3 * width + n_ceps + padded_length(length, order))
+    cdef Py_ssize_t width = order + 1, group, w, i, k
+    cdef vec error[WAYS]
+    cdef vec* r = allocate((WAYS + 1) * (3 * width + n_ceps) + padded_length(length, order))
     if r == NULL:
         return NO_MEMORY
-    cdef vec* a = r + width
-    cdef vec* reflection = a + width
-    cdef vec* c = reflection + width
-    cdef vec* x = c + n_ceps
-    for group in range(vectors_for(n)):
-        i = group * LANES
-        load_frames(signal, start + i * hop, hop, n - i, length, preemphasis, <const real*>window, x)
-        autocorrelate(x, length, order, r)
-        levinson_durbin(r, order, a, reflection)
-        cepstral_recursion(a, order, n_ceps, c)
-        store_columns(c, n_ceps, out + i * n_ceps, n - i)
+    cdef vec* a = r + WAYS * width
+    cdef vec* reflection = a + WAYS * width
+    cdef vec* c = reflection + WAYS * width
+    cdef vec* single = c + WAYS * n_ceps  # one way's lags or cepstra
+    cdef vec* x = single + width + n_ceps
+    for group in range(round_up(n, WAYS * LANES) // (WAYS * LANES)):
+        for w in range(WAYS):
+            i = (group * WAYS + w) * LANES
+            if i < n:
+                load_frames(
+                    signal, start + i * hop, hop, n - i, length, preemphasis, <const real*>window, x
+                )
+                autocorrelate(x, length, order, single)
+            for k in range(width):
+                r[k * WAYS + w] = single[k]
+        solve_together(WAYS, r, order, a, reflection, error)
+        cepstral_recursion(WAYS, a, order, n_ceps, c)
+        for w in range(min(vectors_for(n) - group * WAYS, <Py_ssize_t>WAYS)):
+            i = (group * WAYS + w) * LANES
+            for k in range(n_ceps):
+                single[k] = c[k * WAYS + w]
+            store_columns(single, n_ceps, out + i * n_ceps, n - i)
     free(r)
     return OK
 

@@ -37,6 +37,7 @@
 #ifdef PRECISION_DOUBLE
 typedef double real;
 typedef int64_t integer;
+typedef uint64_t natural;
 #define IS_DOUBLE 1
 #define LANES (VECTOR_BYTES / 8)
 #define MANTISSA_BITS 52
@@ -44,6 +45,7 @@ typedef int64_t integer;
 #else
 typedef float real;
 typedef int32_t integer;
+typedef uint32_t natural;
 #define IS_DOUBLE 0
 #define LANES (VECTOR_BYTES / 4)
 #define MANTISSA_BITS 23
@@ -53,6 +55,7 @@ typedef int32_t integer;
 
 typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef integer mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef natural bit_patterns __attribute__((vector_size(VECTOR_BYTES)));
 typedef float floats __attribute__((vector_size(LANES * 4)));
 typedef double doubles __attribute__((vector_size(LANES * 8)));
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES)));
@@ -88,6 +91,8 @@ PRIMITIVE vec where(mask m, vec a, vec b) { return (vec)((m & (mask)a) | (~m & (
 PRIMITIVE vec if_less(vec a, vec b, vec then, vec otherwise) {
 #if defined(__AVX512F__) && !IS_DOUBLE
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
+#elif defined(__AVX2__) && !defined(__AVX512F__)
+    return INTRINSIC(blendv)(otherwise, then, (vec)(a < b));
 #else
     return where(less(a, b), then, otherwise);
 #endif
@@ -101,9 +106,9 @@ PRIMITIVE unsigned lanes_above(vec a, vec b) {
 #elif defined(INTRINSIC)
     return INTRINSIC(movemask)((vec)(a > b));
 #else
-    unsigned bits = 0;
-    for (int i = 0; i < LANES; i++) bits |= (unsigned)(a[i] > b[i]) << i;
-    return bits;
+    unsigned above = 0;
+    for (int i = 0; i < LANES; i++) above |= (unsigned)(a[i] > b[i]) << i;
+    return above;
 #endif
 }
 
@@ -159,6 +164,7 @@ PRIMITIVE vec *allocate(ptrdiff_t count) {
     return posix_memalign(&block, 64, (count ? count : 1) * sizeof(vec)) ? NULL : block;
 }
 
+PRIMITIVE void prefetch(const void *p) { __builtin_prefetch(p); }
 PRIMITIVE vec load(const real *p) { vec v; memcpy(&v, p, sizeof v); return v; }
 PRIMITIVE void store(real *p, vec v) { memcpy(p, &v, sizeof v); }
 
@@ -174,10 +180,13 @@ PRIMITIVE void store_words(void *p, words w, int count) {
 #elif defined(__AVX2__)
 #define FIRST_WORDS(count) ((__m256i)((words){0, 1, 2, 3, 4, 5, 6, 7} < (count)))
 PRIMITIVE words load_words(const void *p, int count) {
-    return (words)_mm256_maskload_epi32(p, FIRST_WORDS(count));
+    return (words)(count == 8 ? _mm256_loadu_si256(p) : _mm256_maskload_epi32(p, FIRST_WORDS(count)));
 }
 PRIMITIVE void store_words(void *p, words w, int count) {
-    _mm256_maskstore_epi32(p, FIRST_WORDS(count), (__m256i)w);
+    /* A masked store takes AMD's processors a dozen cycles. */
+    if (count == 8) _mm256_storeu_si256(p, (__m256i)w);
+    else if (count == 4) memcpy(p, &w, 16);
+    else _mm256_maskstore_epi32(p, FIRST_WORDS(count), (__m256i)w);
 }
 #else
 PRIMITIVE words load_words(const void *p, int count) {
@@ -250,6 +259,19 @@ PRIMITIVE void add_to_doubles(double *p, vec v, ptrdiff_t count) {
     store_either(p, &e, count < LANES ? count : LANES, 8);
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+/* For each byte, the positions of its set bits, a nibble each, lowest first. */
+#define BITS_BELOW(n, i) __builtin_popcount((n) & ((1 << (i)) - 1))
+#define POSITION(n, i) (((n) >> (i) & 1) * (i##u) << 4 * BITS_BELOW(n, i))
+#define POSITIONS_1(n) POSITION(n, 1) | POSITION(n, 2) | POSITION(n, 3) | POSITION(n, 4) | \
+                       POSITION(n, 5) | POSITION(n, 6) | POSITION(n, 7)
+#define POSITIONS_4(n) POSITIONS_1(n), POSITIONS_1(n + 1), POSITIONS_1(n + 2), POSITIONS_1(n + 3)
+#define POSITIONS_16(n) POSITIONS_4(n), POSITIONS_4(n + 4), POSITIONS_4(n + 8), POSITIONS_4(n + 12)
+#define POSITIONS_64(n) POSITIONS_16(n), POSITIONS_16(n + 16), POSITIONS_16(n + 32), POSITIONS_16(n + 48)
+static const int32_t set_bits[] = {POSITIONS_64(0), POSITIONS_64(64), POSITIONS_64(128), POSITIONS_64(192)};
+#endif
+
+/* Without branches: which lanes are chosen cannot be predicted. */
 PRIMITIVE int append_lanes(real *values, int32_t *places, unsigned chosen, vec v, int32_t first) {
 #if defined(__AVX512F__)
     words numbers = (words){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
@@ -257,12 +279,18 @@ PRIMITIVE int append_lanes(real *values, int32_t *places, unsigned chosen, vec v
     memcpy(places, &numbers, 4 * LANES);
     store(values, INTRINSIC(maskz_compress)(chosen, v));
     return __builtin_popcount(chosen);
+#elif defined(__AVX2__) && !IS_DOUBLE
+    words lanes = ((words){0} + set_bits[chosen]) >> (words){0, 4, 8, 12, 16, 20, 24, 28};
+    words numbers = (lanes & 7) + first;
+    memcpy(places, &numbers, sizeof numbers);
+    store(values, _mm256_permutevar8x32_ps(v, (__m256i)lanes));
+    return __builtin_popcount(chosen);
 #else
     int count = 0;
-    for (; chosen; chosen &= chosen - 1, count++) {
-        int i = __builtin_ctz(chosen);
+    for (int i = 0; i < LANES; i++) {
         values[count] = v[i];
         places[count] = first + i;
+        count += chosen >> i & 1;
     }
     return count;
 #endif
@@ -284,20 +312,23 @@ PRIMITIVE vec vsqrt(vec a) {
 #endif
 PRIMITIVE vec vabs(vec a) { return (vec)((mask)a & ~(mask)splat(-0.0)); }
 
-/* 2^x = 2^n 2^f with n whole and |f| <= 1/2; 2^f by its series, sum (f ln 2)^i / i!. */
+/* 2^x = 2^n 2^f with n whole and |f| <= 1/2. */
 PRIMITIVE vec vexp2(vec x) {
+#if IS_DOUBLE /* the series, sum (f ln 2)^i / i! */
     static const real series[] = {
         1.0, 0.6931471805599453, 0.2402265069591007, 0.05550410866482158, 0.009618129107628477,
         1.3333558146428443e-3, 1.5403530393381608e-4, 1.525273380405984e-5, 1.3215486790144307e-6,
         1.0178086009239699e-7, 7.054911620801123e-9, 4.4455382718708114e-10};
-    const int degree = IS_DOUBLE ? 11 : 6;
+#else /* the polynomial of least relative error, 9e-8 */
+    static const real series[] = {1, 0.693146978, 0.240222421, 0.0555073374, 0.00967151277, 0.00132647273};
+#endif
+    const int degree = sizeof series / sizeof(real) - 1;
     x = vmax(splat(-100), x);
 #if defined(__AVX512F__)
     vec f = INTRINSIC(reduce)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 #else
     /* Adding this rounds x, and leaves n plus the exponent's bias in the low bits. */
     const vec rounder = splat(((integer)3 << (MANTISSA_BITS - 1)) + (IS_DOUBLE ? 1023 : 127));
-    x = vmin(splat(127), x);
     vec n = x + rounder, f = x - (n - rounder);
 #endif
     vec power = splat(series[degree]);
@@ -305,7 +336,7 @@ PRIMITIVE vec vexp2(vec x) {
 #if defined(__AVX512F__)
     return INTRINSIC(scalef)(power, x - f);
 #else
-    return power * (vec)(((mask)n & (IS_DOUBLE ? 2047 : 255)) << MANTISSA_BITS);
+    return power * (vec)((bit_patterns)n << MANTISSA_BITS);
 #endif
 }
 

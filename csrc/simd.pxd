@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     void transpose(vec* square)         # LANES vectors, in place
 
     vec* allocate(Py_ssize_t count)     # aligned; NULL on failure; release with free()
+    void prefetch(const void* p)
     vec load(const real* p)
     void store(real* p, vec v)
     # These convert, and touch only min(count, LANES) values. Other lanes load as if 0.
@@ -43,5 +44,5 @@ cdef extern from "simd.h" nogil:
     vec vmin(vec a, vec b)
     vec vabs(vec a)
     vec vsqrt(vec a)
-    vec vexp2(vec x)                    # never below 2^-100, so never subnormal
+    vec vexp2(vec x)                    # for x <= 127; never below 2^-100, so never subnormal
     vec vlog2(vec x)                    # for positive, normal x

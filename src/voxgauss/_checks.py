@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,8 +29,9 @@ def as_numbers(values: ArrayLike, name: str, ndim: int | None = None) -> NDArray
         if hasattr(values, "mask") and np.ma.is_masked(values):
             raise VoxgaussError(f"{name} has masked values; fill or drop them first")
         try:
-            values = np.asarray(values)
-        except (ValueError, TypeError, RuntimeError) as error:
+            only_dlpack = hasattr(values, "__dlpack__") and not hasattr(values, "__array__")
+            values = np.from_dlpack(cast(Any, values)) if only_dlpack else np.asarray(values)
+        except (ValueError, TypeError, RuntimeError, BufferError) as error:
             raise VoxgaussError(f"{name} is not an array of numbers: {error}") from error
     if values.dtype.kind not in "fiub":
         raise VoxgaussError(f"{name} must hold real numbers, not {values.dtype}")

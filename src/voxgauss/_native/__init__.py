@@ -12,7 +12,7 @@ from voxgauss._native.cpu import supported
 from voxgauss.errors import VoxgaussError
 
 if TYPE_CHECKING:
-    from voxgauss._native import mixtures, predictive, spectral, voice
+    from voxgauss._native import mixtures, predictive, quantized, spectral, voice
 
 
 class Build:
@@ -28,6 +28,7 @@ class Build:
         spectral = spectral
         predictive = predictive
         voice = voice
+        quantized = quantized
         mixtures = mixtures
         mixtures_double = mixtures
     else:
@@ -44,6 +45,7 @@ _MODULES = {
     "spectral": "spectral_single",
     "predictive": "predictive_double",
     "voice": "voice_single",
+    "quantized": "quantized_single",
     "mixtures": "mixtures_single",
     "mixtures_double": "mixtures_double",
 }

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from voxgauss._native.mixtures import Kernel
 
 # float32 rounds a term of W x to 6e-8 of its size. Past this size, use float64.
-WORST_CONDITIONING = 200.0
+WORST_CONDITIONING = 1000.0
 _TERMS_PER_JOB = 2**25
 
 

@@ -20,6 +20,7 @@ from voxgauss.systems.recordings import Features, Recording, Screen
 from voxgauss.systems.speaker import SpeakerModel
 
 _RECORDINGS_AT_ONCE = 512
+_STRANGERS = 32
 
 
 class System(abc.ABC, Generic[AnySettings]):
@@ -57,7 +58,25 @@ class System(abc.ABC, Generic[AnySettings]):
     def train(cls, background: CorpusSource, screen: Screen | None = None, **settings: Any) -> Self:
         chosen = cls.settings_class.parse(settings)
         corpus = Background(read_corpus(background), chosen, screen or Screen())
-        return cls(chosen, cls.learn(corpus), corpus.own_dims)
+        arrays = cls.learn(corpus)
+        if "stranger_scores" not in arrays:
+            strangers = cls(chosen, arrays, corpus.own_dims)._stranger_scores(corpus)
+            arrays = {**arrays, "stranger_scores": strangers}
+        return cls(chosen, arrays, corpus.own_dims)
+
+    def _stranger_scores(self, background: Background[AnySettings]) -> Float64:
+        """Score some background speakers against each other, for `Verifier`'s first threshold."""
+
+        def member(features: list[Features]) -> tuple[SpeakerModel, Features] | None:
+            try:
+                return self.enroll(features), features[0]
+            except VoxgaussError:  # too little speech for this system's model
+                return None
+
+        found = background.map_speakers(member, "Threshold", _STRANGERS, 4).values()
+        members = [pair for pair in found if pair]
+        scores = self.score([model for model, _ in members], [test for _, test in members])
+        return scores[~np.eye(len(members), dtype=bool)]
 
     def features(self, recording: Recording) -> Features:
         """Return a recording's speech frames, which any method takes in place of its audio."""
