@@ -52,15 +52,17 @@ class Summary:
 
     def in_words(self) -> dict[str, str]:
         """Return {label: text}, for people."""
-        costs = f"P_target {self.p_target:g}, C_miss {self.c_miss:g}, C_fa {self.c_fa:g}"
         return {
             "Trials": f"{self.targets:,} target, {self.nontargets:,} non-target",
             "EER": f"{self.eer:.2%}",
-            "minDCF": f"{self.min_dcf:.4f} ({costs})",
+            "minDCF": f"{self.min_dcf:.4f} ({self.costs_in_words()})",
             "minCllr": f"{self.min_cllr:.4f}",
             "actDCF": f"{self.act_dcf:.4f} (scores read as log-likelihood ratios)",
             "Cllr": f"{self.cllr:.4f} (likewise)",
         }
+
+    def costs_in_words(self) -> str:
+        return f"P_target {self.p_target:g}, C_miss {self.c_miss:g}, C_fa {self.c_fa:g}"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
