@@ -5,6 +5,7 @@ modules = {
   'predictive': ['double'],
   'voice': ['single'],
   'mixtures': ['single', 'double'],
+  'quantized': ['single'],
 }
 
 instruction_sets = {'baseline': []}
@@ -19,7 +20,15 @@ endif
 
 # Never -ffast-math or -march=native. A strict -std would turn FMA off without -ffp-contract.
 c_flags = ['-ffp-contract=fast', '-fno-math-errno', '-Wno-unused-function']
-libm = meson.get_compiler('c').find_library('m', required: false)
+compiler = meson.get_compiler('c')
+# These two passes of GCC undo the kernels' register blocking.
+c_flags += compiler.get_supported_arguments('-fno-predictive-commoning', '-fno-loop-unroll-and-jam')
+libm = compiler.find_library('m', required: false)
+
+# meson-python copies modules from the build folder, so meson's own stripping never happens.
+if get_option('strip') and not get_option('debug') and host_machine.system() == 'linux'
+  add_project_link_arguments('-s', language: 'c')
+endif
 
 cython = [find_program('cython'), '-3']
 translate = cython + [
@@ -71,3 +80,19 @@ foreach name, precisions : modules
     endforeach
   endforeach
 endforeach
+
+# Public, and declared by src/voxgauss/capi.pxd, which is installed with the Python files.
+python.extension_module(
+  'capi',
+  custom_target(
+    input: 'capi.pyx',
+    output: 'capi.c',
+    depfile: 'capi.c.dep',
+    command: translate + [
+      '--module-name', 'voxgauss.capi', '--include-dir', meson.project_source_root() / 'src',
+    ],
+  ),
+  dependencies: libm,
+  install: true,
+  subdir: 'voxgauss',
+)

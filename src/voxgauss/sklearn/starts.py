@@ -59,7 +59,7 @@ def _roots(precisions: Float64) -> Float64:
             raise VoxgaussError("precisions_init must be positive")
         return np.sqrt(precisions)
     try:
-        roots: Float64 = np.linalg.cholesky(precisions)
+        roots = np.linalg.cholesky(precisions).astype(np.float64, copy=False)
     except np.linalg.LinAlgError:
         raise VoxgaussError("precisions_init must be positive-definite") from None
     scale = np.sqrt(precisions.diagonal(axis1=1, axis2=2))
