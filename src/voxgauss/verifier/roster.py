@@ -1,0 +1,58 @@
+"""What a process remembers of a database, so that it reads only what has changed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from voxgauss.systems import registry
+from voxgauss.systems.background import spread_out
+from voxgauss.systems.base import System
+from voxgauss.systems.speaker import SpeakerModel
+from voxgauss.verifier.calibration import Fit
+from voxgauss.verifier.database import Tables
+
+_PEERS = 64
+
+
+class Roster:
+    """The database at one revision. Models are read when first needed.
+
+    Attributes:
+        names: everyone enrolled, in order.
+        peers: those of them who stand for the rest, so that a decision's cost is bounded.
+    """
+
+    def __init__(self, tables: Tables, earlier: "Roster | None", known: System[Any] | None) -> None:
+        self.state = tables.state()
+        candidates = (earlier and earlier.system, known)
+        same = (system for system in candidates if system and system.fingerprint == self.state[0])
+        self.system: System[Any] = next(same, None) or _stored_system(tables)
+        calibration = tables.part("calibration")
+        self.fit = None if calibration is None else Fit.from_bytes(calibration, tables.path)
+        self.checksums = tables.checksums()
+        self.names = list(self.checksums)
+        self.peers = spread_out(self.names, _PEERS)
+        self._models: dict[str, SpeakerModel] = {}
+        if earlier:
+            self._models = {
+                name: model
+                for name, model in earlier._models.items()
+                if earlier.checksums[name] == self.checksums.get(name)
+            }
+
+    def models(self, tables: Tables, names: Iterable[str]) -> dict[str, SpeakerModel]:
+        """Return these speakers' models. `tables` must be at this roster's revision."""
+        found = {}
+        for name in names:
+            if name not in self._models:
+                if name not in self.checksums:
+                    raise tables.unknown(name)
+                self._models[name] = tables.speaker(name).model
+            found[name] = self._models[name]
+        return found
+
+
+def _stored_system(tables: Tables) -> System[Any]:
+    system = registry.from_bytes(tables.part("system") or b"", tables.path)
+    if system.fingerprint != tables.state()[0]:
+        raise tables.damaged("its system")
+    return system
