@@ -163,11 +163,13 @@ def test_our_starts_are_as_good(speech, kind, method):
 
 
 def test_a_seed_repeats_and_n_init_keeps_the_best_start():
-    x, state = blobs(count=9), np.random.RandomState(0)
-    singles = [Ours(12, random_state=state).fit(x) for _ in range(6)]
-    assert len({model.lower_bound_ for model in singles}) > 3
-    best = max(singles, key=lambda model: model.lower_bound_)
-    assert_same_model(Ours(12, n_init=6, random_state=0).fit(x), best, 0)
+    x = blobs(count=9)
+    for seed in (lambda: 0, lambda: np.random.RandomState(0)):
+        models = [Ours(20, n_init=n, random_state=seed()).fit(x) for n in (1, 1, 2, 4, 16)]
+        assert_same_model(models[0], models[1], 0)
+        bounds = [model.lower_bound_ for model in models]
+        assert bounds == sorted(bounds)
+        assert bounds[0] < bounds[-1]
 
 
 @each_kind
@@ -325,6 +327,15 @@ def test_bad_samples_are_refused(method):
     if method != "fit":
         with pytest.raises(NotFittedError):
             getattr(Ours(), method)(x)
+
+
+@pytest.mark.parametrize("method", ["kmeans", "k-means++", "random", "random_from_data"])
+@each_kind
+def test_one_nan_is_refused_from_any_start(kind, method):
+    x = blobs(40000, 2)
+    x[-1, 1] = np.nan
+    with pytest.raises(vg.VoxgaussError, match="NaN"):
+        Ours(2, covariance_type=kind, init_params=method, random_state=0).fit(x)
 
 
 @each_kind

@@ -1,21 +1,16 @@
 """scikit-learn's `GaussianMixture`, on voxgauss's kernels."""
 
-import contextlib
 import copy
 import warnings
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import validate_data
 
 from voxgauss._checks import Float64, Floats, as_frames, native
 from voxgauss._threads import for_spans
-from voxgauss.errors import VoxgaussError
-from voxgauss.gmm.frames import as_weights
 from voxgauss.gmm.kmeans import checked_count
 from voxgauss.gmm.mixture import Mixture
 from voxgauss.gmm.model import GMM
@@ -25,8 +20,7 @@ from voxgauss.sklearn.attributes import fitted
 from voxgauss.sklearn.runs import Run, best_run
 from voxgauss.sklearn.starts import starts
 from voxgauss.sklearn.steps import CollapseError, Steps
-
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+from voxgauss.sklearn.validation import check_settings, checked_samples, relative_weights
 
 
 class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
@@ -38,10 +32,9 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM. A whole `sample_weight` counts as that many copies."""
-        with _our_errors():
-            self._validate_params()
-            x = native(as_frames(validate_data(self, X, dtype=_FLOATS, ensure_min_samples=2)))
-        weights = _relative(sample_weight, len(x))
+        check_settings(self)
+        x = native(checked_samples(self, X))
+        weights = relative_weights(sample_weight, len(x))
         try:
             run = self._train(x, weights, double=x.itemsize == 8)
         except CollapseError:
@@ -77,7 +70,7 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     ) -> float:
         """Return the mean of ln p(x)."""
         scores = self.score_samples(X)
-        weights = _relative(sample_weight, len(scores))
+        weights = relative_weights(sample_weight, len(scores))
         total = scores.sum(dtype=np.float64) if weights is None else weights @ scores
         return float(total) / len(scores)
 
@@ -138,32 +131,5 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     def _prepare(self, X: Any) -> tuple[Floats, Mixture, type]:
         """Return the samples, the mixture that scores them, and the type of the results."""
         known = fitted(self)
-        dims = known.single.means.shape[1]
-        # scikit-learn's validation takes longer than scoring a sentence, and a plain array
-        # needs none: the kernels notice NaN themselves.
-        plain = type(X) is np.ndarray and X.dtype in _FLOATS and X.shape[1:] == (dims,) and len(X)
-        if not plain or hasattr(self, "feature_names_in_"):
-            with _our_errors():
-                X = as_frames(validate_data(self, X, dtype=_FLOATS, reset=False), dims)
-        return X, *known.for_frames(X)
-
-
-@contextlib.contextmanager
-def _our_errors() -> Iterator[None]:
-    """Keep scikit-learn's message, in the kind of `ValueError` that all of voxgauss raises."""
-    try:
-        yield
-    except ValueError as error:
-        raise VoxgaussError(str(error)) from None
-
-
-def _relative(sample_weight: ArrayLike | None, n: int) -> Float64 | None:
-    """Return the weights scaled to average 1."""
-    if sample_weight is None:
-        return None
-    weights = native(as_weights(sample_weight, n), np.float64)
-    if not weights.any():
-        raise VoxgaussError("every sample_weight is zero")
-    weights = weights / weights.max()
-    scaled: Float64 = weights / weights.mean()
-    return scaled
+        x = checked_samples(self, X, known.single.means.shape[1])
+        return x, *known.for_frames(x)

@@ -24,7 +24,7 @@ class Run(NamedTuple):
 
 def best_run(estimator: Any, steps: Steps, starts: Iterable[Mixture], previous: float) -> Run:
     """Return the run that ends with the highest likelihood. `previous` is a warm start's."""
-    max_iter, tol = estimator.max_iter, estimator.tol
+    max_iter, tol = int(estimator.max_iter), estimator.tol
     verbose, interval = estimator.verbose, estimator.verbose_interval
 
     def run(index: int, start: Mixture) -> Run:

@@ -16,7 +16,7 @@ from voxgauss.gmm.statistics import Stats
 from voxgauss.gmm.training import starting_sample
 from voxgauss.sklearn.steps import Steps
 
-_LLOYD_STEPS = 20
+_LLOYD_STEPS = 10  # on speech, EM ends no better after more
 
 
 def starts(estimator: Any, steps: Steps) -> Iterator[Mixture]:
@@ -26,7 +26,7 @@ def starts(estimator: Any, steps: Steps) -> Iterator[Mixture]:
     if weights is not None and means is not None and covariances is not None:
         yield Mixture(weights, means, covariances, steps.double)
         return
-    state = check_random_state(estimator.random_state)
+    state = _random_state(estimator.random_state, ours=method.startswith("k"))
     for _ in range(int(estimator.n_init)):
         drawn = _drawn(method, count, steps, state)
         start = Mixture(
@@ -36,6 +36,14 @@ def starts(estimator: Any, steps: Steps) -> Iterator[Mixture]:
             steps.double,
         )
         yield steps.checked(start)
+
+
+def _random_state(seed: Any, ours: bool) -> Any:
+    """A `Generator` for our own methods, which is ten times quicker to seed, or a `RandomState`."""
+    if not isinstance(seed, np.random.RandomState | None):
+        return np.random.default_rng(int(seed)) if ours else np.random.RandomState(int(seed))
+    state = check_random_state(seed)
+    return np.random.default_rng(state.randint(2**32, size=4, dtype=np.uint32)) if ours else state
 
 
 def _given(estimator: Any, count: int, dims: int) -> tuple[Float64 | None, ...]:
@@ -68,7 +76,7 @@ def _roots(precisions: Float64) -> Float64:
     return roots
 
 
-def _drawn(method: str, count: int, steps: Steps, state: np.random.RandomState) -> Mixture:
+def _drawn(method: str, count: int, steps: Steps, state: Any) -> Mixture:
     """The two random methods draw what scikit-learn draws, so a seed gives its start."""
     if method == "random":
         return steps.estimate(_random_shares(count, steps, state))
@@ -76,10 +84,9 @@ def _drawn(method: str, count: int, steps: Steps, state: np.random.RandomState) 
         chances = None if steps.weights is None else steps.weights / steps.weights.sum()
         chosen = state.choice(steps.frames.n, count, replace=False, p=chances)
         return _at_points(steps.x[chosen].astype(np.float64), steps)
-    rng = np.random.default_rng(state.randint(2**32, size=4, dtype=np.uint32))
-    sample = starting_sample(steps.frames, count, rng)
+    sample = starting_sample(steps.frames, count, state)
     variance = spread(sample)[1]
-    seeds = seed_centroids(sample, count, variance, rng)
+    seeds = seed_centroids(sample, count, variance, state)
     if method == "k-means++":
         return _at_points(seeds.means, steps)
     means, double = lloyd(sample, seeds, _LLOYD_STEPS, 1e-4 * float(variance.mean()))

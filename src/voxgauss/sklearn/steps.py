@@ -31,6 +31,7 @@ class Steps:
         self.x, self.weights, self.kind, self.double = x, weights, kind, double
         self.frames = LocalFrames([x], weights)
         self.order = Order.COVARIANCES if kind in MATRIX_KINDS else Order.VARIANCES
+        self.regularised = reg_covar > 0
         self.ridge = reg_covar * (np.eye(x.shape[1]) if kind in MATRIX_KINDS else np.ones(1))
         self._phantom = 10 * float(np.finfo(x.dtype).eps)  # scikit-learn adds it to every count
 
@@ -79,10 +80,12 @@ class Steps:
 
     def checked(self, model: Mixture) -> Mixture:
         """Return `model` if its covariances are positive definite."""
-        with contextlib.suppress(VoxgaussError):
-            # The next E-step needs the kernel anyway.
-            if model.kernel_for(self.x) if model.full else model.covariances.all():
+        if model.full:
+            with contextlib.suppress(VoxgaussError):
+                model.kernel_for(self.x)  # which the next E-step needs anyway
                 return model
+        elif self.regularised or model.covariances.all():
+            return model
         raise CollapseError(
             "Fitting the mixture model failed because some components have ill-defined empirical "
             "covariance. Use fewer components, raise reg_covar, or scale the data."
