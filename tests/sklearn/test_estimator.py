@@ -318,6 +318,20 @@ def test_collapse_without_reg_covar_is_an_error(kind):
         Ours(2, covariance_type=kind, reg_covar=0).fit(np.repeat(np.eye(2), 10, axis=0))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_on_the_edge_of_singular_a_fit_either_scores_or_says_why_not(dtype):
+    outcomes = set()
+    for seed in range(150):
+        x = (blobs(4, 7, seed=seed) * np.geomspace(3e3, 3e5, 150)[seed]).astype(dtype)
+        try:
+            model = Ours(random_state=0, max_iter=2).fit(x)
+        except vg.VoxgaussError as error:
+            outcomes.add("reg_covar" in str(error) and "refused")
+        else:
+            outcomes.add(np.isfinite(model.score(x)) and "scored")
+    assert outcomes == {"refused", "scored"}
+
+
 @pytest.mark.parametrize("method", ["fit", "score_samples", "predict", "predict_proba", "adapt"])
 def test_bad_samples_are_refused(method):
     model, x = Ours(2, warm_start=True).fit(blobs()), blobs()

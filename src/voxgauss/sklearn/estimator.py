@@ -19,7 +19,7 @@ from voxgauss.gmm.sklearn_models import MATRIX_KINDS, pooled, store
 from voxgauss.sklearn.attributes import fitted
 from voxgauss.sklearn.runs import Run, best_run
 from voxgauss.sklearn.starts import starts
-from voxgauss.sklearn.steps import CollapseError, Steps
+from voxgauss.sklearn.steps import COLLAPSED, CollapseError, Steps
 from voxgauss.sklearn.validation import check_settings, checked_samples, relative_weights
 
 
@@ -41,7 +41,12 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
             if x.itemsize == 8:
                 raise
             run = self._train(x, weights, double=True)  # it may have been float32's rounding
-        store(self, run.model, x.dtype)
+        try:  # a matrix that is singular but for rounding can pass one factoring and fail the next
+            store(self, run.model, x.dtype)
+            if run.model.full:
+                fitted(self).for_frames(x)[0].kernel()
+        except ValueError as error:
+            raise CollapseError(COLLAPSED) from error
         self.converged_, self.n_iter_ = run.convergence.converged, run.convergence.steps
         self.lower_bound_ = x.dtype.type(run.lower_bound)
         self.lower_bounds_ = list(np.array(run.convergence.log_likelihoods, x.dtype))

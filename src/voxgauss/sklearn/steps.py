@@ -13,6 +13,10 @@ from voxgauss.gmm.statistics import Order, Stats
 from voxgauss.gmm.updates import Update, estimate
 
 _STARVED = 0.5  # frames
+COLLAPSED = (
+    "Fitting the mixture model failed because some components have ill-defined empirical "
+    "covariance. Use fewer components, raise reg_covar, or scale the data."
+)
 
 
 class CollapseError(VoxgaussError):
@@ -86,7 +90,4 @@ class Steps:
                 return model
         elif self.regularised or model.covariances.all():
             return model
-        raise CollapseError(
-            "Fitting the mixture model failed because some components have ill-defined empirical "
-            "covariance. Use fewer components, raise reg_covar, or scale the data."
-        )
+        raise CollapseError(COLLAPSED)
