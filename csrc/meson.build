@@ -13,7 +13,8 @@ if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {
     'avx2': ['-mavx2', '-mfma'],
     'avx512': [
-      '-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mfma', '-mprefer-vector-width=512',
+      '-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw', '-mavx512vnni',
+      '-mfma', '-mprefer-vector-width=512',
     ],
   }
 endif
