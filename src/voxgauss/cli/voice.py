@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,12 +10,17 @@ from voxgauss.cli import options, output
 from voxgauss.io.audio import Excerpt
 from voxgauss.systems.recordings import Screen
 from voxgauss.systems.voice.profile import VoiceProfile, describe_voice
+from voxgauss.systems.voice.vectors import NAMES
 
 _GENDERS = {"f": "female", "m": "male", "unsure": "unsure"}
 
 
 def voice(
     audio: Annotated[list[Path], typer.Argument(help="Recordings, each of one talker.")],
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the tracks and clusters: .png, .svg or .pdf."),
+    ] = None,
     channel: Annotated[
         int | None, typer.Option(help="The talker's channel, counted from 0.")
     ] = None,
@@ -26,14 +31,27 @@ def voice(
 
     Frequencies are medians over voiced frames. Gender is an estimate, meant for adults.
     """
+    if plot:
+        from voxgauss.evaluation import plots, voice_plot
+
+        plots.require_matplotlib()
+        voice_plot.require_room(len(audio))
+        options.require_outputs([plot], audio)
     screen, recordings = Screen(skip_bad), [Excerpt(path, channel) for path in audio]
-    found = [(audio[i], one) for i, one in screen.map(describe_voice, recordings, "Measuring")]
+    results: list[Any] = []  # not the profiles, whose tracks would pile up
+    drawn = []
+    for index, profile in screen.map(describe_voice, recordings, "Measuring"):
+        results.append((_fields if json else _row)(audio[index], profile))
+        if plot:
+            drawn.append((str(audio[index]), recordings[index], profile))
+    if plot:
+        plots.save_figure(voice_plot.draw_voices(drawn), plot)
     output.note_skipped(screen.skipped)
     if json:
-        output.say_json([_fields(path, profile) for path, profile in found])
+        output.say_json(results)
     else:
-        columns = ["File", "Gender", "Confidence", "Speech s", *(f"F{k} Hz" for k in range(5))]
-        output.say_table(columns, [_row(path, profile) for path, profile in found], names=2)
+        columns = ["File", "Gender", "Confidence", "Speech s", *(f"{name} Hz" for name in NAMES)]
+        output.say_table(columns, results, names=2)
 
 
 def _fields(path: Path, profile: VoiceProfile) -> dict[str, object]:

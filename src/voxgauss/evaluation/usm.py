@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxgauss._checks import Float32, number, whole
+from voxgauss._checks import Float32, Float64, number, whole
 from voxgauss._jobs import watched
 from voxgauss.errors import NoSpeechError, VoxgaussError
 from voxgauss.evaluation.plan import require_both_classes
 from voxgauss.io.audio import Audio, read_recording
 from voxgauss.io.corpus import Corpus, CorpusSource, read_corpus
+from voxgauss.io.genders import read_genders
 from voxgauss.scoring.metrics import eer
 from voxgauss.systems.background import Background
 from voxgauss.systems.recordings import Features, Screen
@@ -35,7 +36,7 @@ PAPER_EER = 0.24  # the merged UBM at 8 components, its only result
 PAPER_GENDER_ERROR = 0.02
 
 # Settings that need scoring of their own, and the rows that they give without and with the rule.
-_VARIANTS: list[tuple[dict[str, str], str | None, str | None]] = [
+_VARIANTS: list[tuple[dict[str, Any], str | None, str | None]] = [
     ({"ubm": "merged"}, "merged UBM", None),
     ({}, "UBM by gender", "USM"),
     ({"family": "gender"}, None, "one USM a gender"),
@@ -88,6 +89,7 @@ def study_usm(
     components: Sequence[int] = COMPONENTS,
     seconds: Sequence[float] = SECONDS,
     snr_db: float = NOISY_SNR_DB,
+    genders: CorpusSource | None = None,
     settings: Mapping[str, Any] | None = None,
     skip_bad: bool = False,
 ) -> UsmStudy:
@@ -99,7 +101,8 @@ def study_usm(
     sizes = sorted({whole(size, "components") for size in components})
     lengths = sorted({number(s, "seconds", _SHORTEST_SECONDS) for s in seconds}, reverse=True)
     enrolments = [*map(Enrolment, lengths), Enrolment(lengths[0], number(snr_db, "snr_db", -20))]
-    world, clients, tested = map(read_corpus, (background, enroll, test))
+    world, clients, tested = read_corpus(background, genders), *map(read_corpus, (enroll, test))
+    labels = tested.genders | ({} if genders is None else read_genders(genders))
     require_both_classes(np.array([[one == other for one in clients] for other in tested]))
 
     screen = Screen(skip_bad)
@@ -116,8 +119,7 @@ def study_usm(
         sized = dataclasses.replace(base, components=size)
         for cell, scores in _scores(sized, survey, enrolments, list(speech.values()), tests):
             eers[cell] = eer(scores[target], scores[~target])
-    labels = [tested.genders.get(talker) for talker in talkers]
-    gender = _gender_errors(survey.gender_model, tests, labels)
+    gender = _gender_errors(survey.gender_model, tests, list(map(labels.get, talkers)))
     counts = len(speech), int(target.sum()), int((~target).sum())
     return UsmStudy(eers, gender, *counts, screen.skipped)
 
@@ -134,10 +136,10 @@ def _scores(
     enrolments: Sequence[Enrolment],
     speakers: Sequence[dict[Enrolment, list[Features]]],
     tests: Sequence[Features],
-) -> Iterator[tuple[Cell, Any]]:
+) -> Iterator[tuple[Cell, Float64]]:
     ubms, heard = survey.fit_ubms(settings), {}
     for changes, *names in _VARIANTS:
-        system = USM.assemble(dataclasses.replace(settings, **changes), survey, ubms)  # type: ignore[arg-type]
+        system = USM.assemble(dataclasses.replace(settings, **changes), survey, ubms)
         if system.settings.ubm not in heard:
             heard[system.settings.ubm] = system.hear(tests)
         for enrolment in enrolments:

@@ -26,7 +26,7 @@ from voxgauss.systems.settings import Count
 from voxgauss.systems.speaker import SpeakerModel
 from voxgauss.systems.voice import vectors
 from voxgauss.systems.voice.clients import World
-from voxgauss.systems.voice.decision import Terms, UsmDecision, equal_error_threshold
+from voxgauss.systems.voice.decision import REJECTED, Terms, UsmDecision, equal_error_threshold
 from voxgauss.systems.voice.families import two_centroids
 from voxgauss.systems.voice.front_end import VoiceFrontEnd, voice_in
 from voxgauss.systems.voice.gender import GENDERS, Gender, GenderModel
@@ -82,7 +82,11 @@ class USM(System[UsmSettings]):
     def learn(cls, background: Background[UsmSettings]) -> Arrays:
         settings, survey = background.settings, Survey.of(background)
         system = cls.assemble(settings, survey, survey.fit_ubms(settings))
-        return {**system.arrays, "threshold": np.array(system._threshold_on(survey.held_out))}
+        targets, nontargets = system._trials_among(survey.held_out)
+        learned = {"threshold": np.array(equal_error_threshold(targets, nontargets))}
+        if len(strangers := nontargets[nontargets > REJECTED]):
+            learned["stranger_scores"] = strangers
+        return system.arrays | learned
 
     @classmethod
     def assemble(cls, settings: UsmSettings, survey: Survey, ubms: dict[str, GMM]) -> "USM":
@@ -136,11 +140,11 @@ class USM(System[UsmSettings]):
         if earlier:
             sums = {name: earlier[name] + array for name, array in sums.items()}
             voiced, ends = [earlier["vectors"], *voiced], [earlier["intervals"], *ends]
-        pooled, spread = np.concatenate(voiced), self.arrays["spread"]
+        pooled = np.concatenate(voiced)
         return {
             **sums,
             "vectors": pooled,
-            "centroids": two_centroids(pooled / spread) * spread,
+            "centroids": two_centroids(pooled, self.arrays["spread"]),
             "intervals": vectors.extremes(np.concatenate(ends)),
         }
 
@@ -198,10 +202,10 @@ class USM(System[UsmSettings]):
         client, family, mean, spread = np.zeros((4, *other.shape))
         members = np.empty(other.shape, object)
         for name, world in self.worlds.items():
-            rows = np.flatnonzero(homes == name)
-            columns = np.flatnonzero(~rejected[rows].all(axis=0))
+            rows = np.flatnonzero(homes == name).tolist()
+            columns = np.flatnonzero(~rejected[rows].all(axis=0)).tolist()
             mean[rows], spread[rows] = heard.cohort[name]
-            if len(columns):
+            if columns:
                 claimed, block = [models[row] for row in rows], np.ix_(rows, columns)
                 roster = [model for model in among if self._home(model) == name]
                 client[block], family[block], members[block] = world.ratios(
@@ -224,14 +228,11 @@ class USM(System[UsmSettings]):
     def _home(self, model: SpeakerModel) -> str:
         return self.gender(model).likelier if self.settings.ubm == "gender" else "merged"
 
-    def _threshold_on(self, speakers: Sequence[Sequence[Features]]) -> float:
-        """Enrol each speaker from their first pieces of speech, and test them on the rest."""
-        models, tests, owners = [], [], []
-        for owner, pieces in enumerate(speakers):
-            half = (len(pieces) + 1) // 2
-            models.append(self.enroll(pieces[:half]))
-            tests += pieces[half:]
-            owners += [owner] * len(pieces[half:])
-        scores = self.score(models, tests, models)
-        target = np.arange(len(models))[:, None] == owners
-        return equal_error_threshold(scores[target], scores[~target])
+    def _trials_among(self, speakers: Sequence[Sequence[Features]]) -> tuple[Float64, Float64]:
+        """Enrol each from their first pieces, test on the rest: target and non-target scores."""
+        halves = [(len(pieces) + 1) // 2 for pieces in speakers]
+        models = [self.enroll(own[:half]) for own, half in zip(speakers, halves, strict=True)]
+        tests = [(who, x) for who, own in enumerate(speakers) for x in own[halves[who] :]]
+        scores = self.score(models, [x for _, x in tests], models)
+        target = np.arange(len(models))[:, None] == [who for who, _ in tests]
+        return scores[target], scores[~target]

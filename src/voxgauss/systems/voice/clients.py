@@ -12,7 +12,7 @@ from voxgauss.gmm.model import GMM
 from voxgauss.gmm.statistics import Order, Stats
 from voxgauss.systems.recordings import Features
 from voxgauss.systems.speaker import SpeakerModel
-from voxgauss.systems.voice.families import Families, distortions, two_centroids
+from voxgauss.systems.voice.families import distortions, form_families, two_centroids
 from voxgauss.systems.voice.front_end import voice_in
 
 Family: TypeAlias = tuple[SpeakerModel, ...]
@@ -45,17 +45,16 @@ class World(NamedTuple):
         self, claimed: Sequence[SpeakerModel], roster: Sequence[SpeakerModel], size: int
     ) -> list[list[Family]]:
         """Return the families that hold each claimed speaker, whoever else is claimed."""
-        known = {model.fingerprint: model for model in roster} if size > 1 else {}
+        if size < 2 or not roster:
+            return [[] for _ in claimed]
+        known = {model.fingerprint: model for model in roster}
         enrolled = self._cluster(known, size)
-        found = []
-        for model in claimed:
-            if known and model.fingerprint not in known:
-                found.append(
-                    self._cluster({**known, model.fingerprint: model}, size).holding(model)
-                )
-            else:
-                found.append(enrolled.holding(known[model.fingerprint]) if known else [])
-        return found
+        return [
+            enrolled.get(known[model.fingerprint], [])
+            if model.fingerprint in known
+            else self._cluster({**known, model.fingerprint: model}, size).get(model, [])
+            for model in claimed
+        ]
 
     def ratios(
         self,
@@ -64,6 +63,7 @@ class World(NamedTuple):
         features: Sequence[Features],
         family_prior: bool,
     ) -> Ratios:
+        """With `family_prior`, a client adapts from the model of the family that they founded."""
         distinct = list(dict.fromkeys(family for own in families for family in own))
         place = {family: row for row, family in enumerate(distinct)}
         universal = [self.adapted(self._pooled(family)) for family in distinct]
@@ -90,19 +90,14 @@ class World(NamedTuple):
     def _pooled(self, speakers: Sequence[SpeakerModel]) -> Any:
         return sum(model.arrays[f"moments.{self.name}"] for model in speakers)
 
-    def _centroids(self, model: SpeakerModel) -> Float64:
-        scaled: Float64 = model.arrays["centroids"] / self.spread
-        return scaled
-
-    def _cluster(self, roster: dict[str, SpeakerModel], size: int) -> Families[SpeakerModel]:
-        in_any_order = [roster[fingerprint] for fingerprint in sorted(roster)]
-        return Families({model: self._centroids(model) for model in in_any_order}, size)
+    def _cluster(
+        self, roster: dict[str, SpeakerModel], size: int
+    ) -> dict[SpeakerModel, list[Family]]:
+        ordered = [roster[fingerprint] for fingerprint in sorted(roster)]  # as the user's may vary
+        return form_families({who: who.arrays["centroids"] / self.spread for who in ordered}, size)
 
     def _distances(self, families: Sequence[Family], features: Sequence[Features]) -> Float64:
-        pooled = (
-            np.concatenate([self._centroids(model) for model in family]) for family in families
-        )
-        centroids = np.reshape(
-            [two_centroids(points) for points in pooled], (-1, 2, len(self.spread))
-        )
-        return distortions(centroids, [voice_in(part).vectors / self.spread for part in features])
+        pooled = (np.vstack([who.arrays["centroids"] for who in family]) for family in families)
+        centroids = np.array([two_centroids(points, self.spread) for points in pooled])
+        tests = [voice_in(part).vectors / self.spread for part in features]
+        return distortions(centroids.reshape(-1, 2, len(self.spread)) / self.spread, tests)

@@ -1,29 +1,33 @@
 """Djellali and Laskri's two clusterings, on voice vectors scaled by the background's spread."""
 
-from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxgauss._checks import Float64
+from voxgauss._checks import Float64, Floats
 from voxgauss._threads import spans
 from voxgauss.gmm.kmeans import kmeans
+from voxgauss.systems.voice.vectors import typical
 
 Speaker = TypeVar("Speaker", bound=Hashable)
 _SPEAKERS_AT_ONCE = 256
 
 
-def two_centroids(vectors: Float64) -> Float64:
-    """Algorithm 1: k-means with k = 2. Return (2, 5), the lower F0 first; NaN for no vectors."""
+def two_centroids(vectors: Floats, spread: Float64) -> Float64:
+    """Algorithm 1: k-means with k = 2. Return (2, 5) in Hz, the lower F0 first; NaN if none."""
     if len(vectors) < 2:
-        return np.tile(vectors if len(vectors) else np.full(vectors.shape[1], np.nan), (2, 1))
-    centroids, _ = kmeans(vectors, 2)
-    return centroids[np.argsort(centroids[:, 0], kind="stable")]
+        return np.tile(typical(vectors), (2, 1))
+    scaled = vectors / spread
+    # Random seeds often give one stray frame a cluster to itself; start along the widest axis.
+    axis = np.linalg.eigh(np.cov(scaled.T))[1][:, -1]
+    centroids, _ = kmeans(scaled, 2, init=scaled.mean(axis=0) + np.outer([-1, 1], axis))
+    return centroids[np.argsort(centroids[:, 0], kind="stable")] * spread
 
 
 def distortions(centroids: Float64, recordings: Sequence[Float64]) -> Float64:
-    """Return how far each recording's vectors lie from each set of centroids.
+    """Return how far each recording's scaled vectors lie from each pair of scaled centroids.
 
     That is the sum of squared distances to the nearer centroid: (n, 2, 5) to (n, recordings).
     """
@@ -36,37 +40,31 @@ def distortions(centroids: Float64, recordings: Sequence[Float64]) -> Float64:
     return sums
 
 
-class Families(Generic[Speaker]):
+def form_families(
+    centroids: Mapping[Speaker, Float64], size: int
+) -> dict[Speaker, list[tuple[Speaker, ...]]]:
     """Algorithm 2: each speaker founds a family with the `size` - 1 nearest others.
 
-    The distance between two speakers is that between their centroids, paired the closer way.
+    Two speakers are as far apart as k-means leaves their four scaled centroids when each cluster
+    takes one from each: the centroids' squared distances, paired the closer way.
 
-    Args:
-        centroids: (2, 5) for each speaker of one gender.
+    Returns:
+        the families that hold each speaker, their own first. One who is alone, or has no voiced
+        speech, is left out.
     """
-
-    def __init__(self, centroids: dict[Speaker, Float64], size: int) -> None:
-        self._centroids = {who: pair for who, pair in centroids.items() if np.isfinite(pair).all()}
-        self._holding: dict[Speaker, list[tuple[Speaker, ...]]] = {}
-        speakers = tuple(self._centroids)
-        if min(size, len(speakers)) < 2:
-            return
-        if size >= len(speakers):
-            self._holding = dict.fromkeys(speakers, [speakers])  # noqa: RUF024 (never changed)
-            return
-        nearest = _nearest(np.array(list(self._centroids.values())), size)
-        founded = [tuple(speakers[i] for i in sorted(row)) for row in nearest]
-        self._holding = {
-            founder: [family] for founder, family in zip(speakers, founded, strict=True)
-        }
-        for family in founded:
-            for member in family:
-                if family not in self._holding[member]:
-                    self._holding[member].append(family)
-
-    def holding(self, speaker: Speaker) -> list[tuple[Speaker, ...]]:
-        """Return the families that hold `speaker`, their own first. A lone speaker has none."""
-        return self._holding.get(speaker, [])
+    speakers = tuple(who for who, pair in centroids.items() if np.isfinite(pair).all())
+    if min(size, len(speakers)) < 2:
+        return {}
+    if size >= len(speakers):
+        return {who: [speakers] for who in speakers}
+    nearest = _nearest(np.array([centroids[who] for who in speakers]), size)
+    founded = [tuple(speakers[i] for i in row) for row in np.sort(nearest).tolist()]
+    holding = {founder: [family] for founder, family in zip(speakers, founded, strict=True)}
+    for family in founded:
+        for member in family:
+            if family not in holding[member]:
+                holding[member].append(family)
+    return holding
 
 
 def _nearest(centroids: Float64, size: int) -> NDArray[np.intp]:

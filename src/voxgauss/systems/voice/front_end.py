@@ -6,11 +6,9 @@ from typing import Literal
 import numpy as np
 
 from voxgauss._checks import Float32
-from voxgauss.io.audio import resample
 from voxgauss.systems.front_ends import MfccFrontEnd
 from voxgauss.systems.recordings import Features
 from voxgauss.systems.voice.gender import Voice
-from voxgauss.systems.voice.vectors import RATE
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class VoiceFrontEnd(MfccFrontEnd):
 
     def analyse(self, samples: Float32) -> Features:
         features = super().analyse(samples)
-        features.extras = Voice.of(resample(samples, self.sample_rate, RATE))._asdict()
+        features.extras = Voice.of(samples, self.sample_rate)._asdict()
         return features
 
 

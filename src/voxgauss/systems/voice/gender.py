@@ -1,34 +1,28 @@
 """A voice's gender, with a confidence, from its pitch, formants and timbre."""
 
-import functools
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from voxgauss._checks import Float32, Float64
+from voxgauss._checks import Float32, Float64, Floats
 from voxgauss.dsp.filterbank import FilterBank
 from voxgauss.dsp.mfcc import cepstral_extractor
 from voxgauss.dsp.speech import detect_speech
 from voxgauss.dsp.trajectories import add_deltas, normalize
 from voxgauss.errors import NoSpeechError
 from voxgauss.gmm.model import GMM
-from voxgauss.io import archive
 from voxgauss.io.archive import Arrays
 from voxgauss.systems.background import evenly
-from voxgauss.systems.voice.vectors import RATE, typical, voice_vectors
+from voxgauss.systems.voice.vectors import typical, voice_vectors
 
 GENDERS = ("f", "m")
 SURE = 0.9
-SHIPPED = Path(__file__).parents[2] / "models" / "gender.npz"
-# Columns of the timbre: the envelope with its slopes, and cepstra fine enough to show harmonics.
-STREAMS = {"envelope": slice(0, 48), "harmonics": slice(48, 96)}
-_BANKS = (FilterBank(24, 40), FilterBank(48, 80))
-_MOST_TIMBRE_FRAMES = 1500
+_MOST_TIMBRE_FRAMES = 3000
 _RELEVANCE = 4
-_BETWEEN_GENDERS_HZ = np.array([160, 480, 1600, 2650, 3700])
+_BETWEEN_GENDERS_HZ = np.array([155, 480, 1600, 2650, 3700])
 _FURTHEST_OCTAVES = 0.6
-_PITCH_LOG_ODDS = 12.0  # an octave, when pitch is all that there is to go on
+_PITCH_LOG_ODDS = 10.0  # an octave
+_SHARED_PITCH_OCTAVES = 0.33  # 123 to 195 Hz, where both genders are common
 
 
 class Gender(NamedTuple):
@@ -38,7 +32,7 @@ class Gender(NamedTuple):
 
     @property
     def likelier(self) -> str:
-        """ "f" or "m"."""
+        """Either "f" or "m"."""
         return "f" if self.log_odds > 0 else "m"
 
     @property
@@ -52,28 +46,27 @@ class Gender(NamedTuple):
 
     @property
     def label(self) -> str:
-        """ "f", "m" or "unsure"."""
+        """One of "f", "m" and "unsure"."""
         return self.likelier if self.sure else "unsure"
+
+    def __repr__(self) -> str:
+        return f"<Gender {self.label}, {self.confidence:.1%} for {self.likelier}>"
 
 
 class Voice(NamedTuple):
     """What the voice module measures in one recording."""
 
     vectors: Float32  # (n, 5)
-    timbre: Float32  # (m, 96): cepstra of speech every 20 ms, less their mean
+    timbre: Float32  # cepstra of speech and their slopes every 20 ms, less their mean
 
     @classmethod
-    def of(cls, samples: Float32) -> "Voice":
-        """Measure audio at RATE."""
-        speech = np.flatnonzero(detect_speech(samples, RATE))
-        if not len(speech):
-            raise NoSpeechError(f"no speech found in {len(samples) / RATE:.2f} s of audio")
-        envelope, harmonics = np.hsplit(
-            cepstral_extractor(RATE, _BANKS)(samples), [_BANKS[0].n_ceps]
-        )
-        kept = speech[::2]
-        timbre = np.hstack([add_deltas(envelope, 1)[kept], harmonics[kept]])
-        return cls(voice_vectors(samples), normalize(evenly(timbre, _MOST_TIMBRE_FRAMES)))
+    def of(cls, samples: Float32, rate: int) -> "Voice":
+        speech = detect_speech(samples, rate)
+        if not speech.any():
+            raise NoSpeechError(f"no speech found in {len(samples) / rate:.2f} s of audio")
+        timbre = add_deltas(cepstral_extractor(rate, [_timbre_bank(rate)])(samples), 1)
+        kept = evenly(timbre[speech][::2], _MOST_TIMBRE_FRAMES)
+        return cls(voice_vectors(samples, rate, speech), normalize(kept))
 
     def split(self, count: int) -> list["Voice"]:
         """Return consecutive pieces, as copies that do not keep the whole alive."""
@@ -82,40 +75,44 @@ class Voice(NamedTuple):
 
 
 class GenderModel:
-    """Log-odds that are linear in `register` and in the timbre's supervectors.
+    """Log-odds that are linear in a voice's `register` and its timbre's `supervector`.
 
-    With no arrays it goes by pitch alone.
+    A pitch that few of the other gender have adds to them. With no arrays it goes by pitch alone.
     """
 
-    def __init__(self, arrays: Arrays | None = None) -> None:
-        self.arrays = arrays or {"register": np.array([_PITCH_LOG_ODDS, 0, 0, 0, 0, 0])}
-        self._mixtures = {
-            name: GMM.from_arrays(self.arrays, f"{name}.")
-            for name in STREAMS
-            if name in self.arrays
-        }
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._mixture = GMM.from_arrays(arrays, "mixture.") if arrays else None
 
     def __call__(self, voice: Voice) -> Gender:
-        evidence = describe(voice, self._mixtures)
-        return Gender(float(sum(self.arrays[name] @ values for name, values in evidence.items())))
+        if self._mixture is None:
+            return gender_by_pitch(voice.vectors)
+        octaves = register(voice.vectors)
+        learned = self.arrays["timbre"] @ supervector(voice.timbre, self._mixture)
+        learned += self.arrays["register"] @ octaves
+        # One word, or a channel unlike the training's, has a timbre that says little.
+        plain = octaves[0] - octaves[0].clip(-_SHARED_PITCH_OCTAVES, _SHARED_PITCH_OCTAVES)
+        return Gender(float(learned + 2 * _PITCH_LOG_ODDS * plain))
 
 
-def gender_by_pitch(vectors: Float32) -> Gender:
-    return GenderModel()(Voice(vectors, vectors[:0]))
+def gender_by_pitch(vectors: Floats) -> Gender:
+    return Gender(float(_PITCH_LOG_ODDS * register(vectors)[0]))
 
 
-@functools.cache
-def shipped_gender_model() -> GenderModel:
-    return GenderModel(archive.load(SHIPPED, "gender model")[1])
+def register(vectors: Floats) -> Float64:
+    """Return how many octaves F0 to F4 lie above the values between the genders, and then 1."""
+    octaves = np.log2(typical(vectors) / _BETWEEN_GENDERS_HZ)
+    return np.append(np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES)), 1)
 
 
-def describe(voice: Voice, mixtures: dict[str, GMM]) -> dict[str, Float64]:
-    """Return the voice's register, and its supervector under each stream's mixture."""
-    octaves = np.log2(typical(voice.vectors) / _BETWEEN_GENDERS_HZ)
-    register = np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES))
-    evidence = {"register": np.append(register, 1)}
-    for name, mixture in mixtures.items():
-        shift = mixture.adapt(voice.timbre[:, STREAMS[name]], _RELEVANCE).means - mixture.means
-        supervector = (shift * np.sqrt(mixture.weights[:, None] / mixture.covariances)).ravel()
-        evidence[name] = supervector / np.linalg.norm(supervector)
-    return evidence
+def supervector(timbre: Float32, mixture: GMM) -> Float64:
+    """Return the direction in which MAP adaptation moves the mixture's means."""
+    shift = mixture.adapt(timbre, _RELEVANCE).means - mixture.means
+    scaled: Float64 = (shift * np.sqrt(mixture.weights[:, None] / mixture.covariances)).ravel()
+    return scaled / (np.linalg.norm(scaled) or 1)
+
+
+def _timbre_bank(rate: int) -> FilterBank:
+    if rate <= 8000:  # only what a telephone line lets through
+        return FilterBank(24, 32, low_hz=300, high_hz=0.475 * rate)
+    return FilterBank(24, 40, high_hz=min(rate / 2, 8000))

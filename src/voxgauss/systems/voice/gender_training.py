@@ -8,7 +8,7 @@ from voxgauss._checks import Float64
 from voxgauss.gmm.model import GMM
 from voxgauss.scoring.calibration import fit_calibration
 from voxgauss.systems.background import evenly, spread_out
-from voxgauss.systems.voice.gender import STREAMS, GenderModel, Voice, describe
+from voxgauss.systems.voice.gender import GENDERS, GenderModel, Voice, register, supervector
 from voxgauss.systems.voice.vectors import typical
 
 MOST_SPEAKERS = 400
@@ -16,9 +16,10 @@ _FEWEST_OF_EACH = 8
 _HIGHEST_MAN_HZ = 200
 _PIECE_FRAMES = 200  # about 5 s of speech
 MOST_PIECES = 5
-_COMPONENTS = 32
-_RIDGE = 2.0
-_SHARES = {"register": 0.2, "envelope": 0.5, "harmonics": 0.3}
+_COMPONENTS = 128
+_FRAMES_PER_COMPONENT = 20  # at least
+_RIDGE = 0.5
+_REGISTER_SHARE = 0.05
 
 
 def pieces_of(voice: Voice) -> list[Voice]:
@@ -35,32 +36,29 @@ def learn_gender(speakers: Sequence[tuple[str, list[Voice]]], seed: int = 0) -> 
     adults = [(label, pieces) for label, pieces in speakers if label == "f" or not _high(pieces)]
     labels = [label for label, _ in adults]
     if min(labels.count("f"), labels.count("m")) < _FEWEST_OF_EACH:
-        return GenderModel()
+        return GenderModel({})
     examples = [piece for _, pieces in adults for piece in pieces]
     sizes = [len(pieces) for _, pieces in adults]
     signs = np.repeat([1.0 if label == "f" else -1.0 for label in labels], sizes)
     sample = np.concatenate([evenly(piece.timbre, _PIECE_FRAMES // 4) for piece in examples])
-    mixtures = {
-        name: GMM.fit(sample[:, columns], _COMPONENTS, max_iter=10, seed=seed)
-        for name, columns in STREAMS.items()
-    }
-    evidence = [describe(piece, mixtures) for piece in examples]
-    arrays, scores = {}, np.zeros(len(signs))
-    for name, share in _SHARES.items():
-        arrays[name], left_out = _ridge(
-            np.array([row[name] for row in evidence]), share * signs, sizes
-        )
-        scores += left_out
-    women, men = scores[signs > 0], scores[signs < 0]
-    # Women's voices vary more, so the boundary lies nearer to the men's mean.
-    arrays["register"][-1] -= np.average(
-        [women.mean(), men.mean()], weights=[men.std(), women.std()]
-    )
-    scale = fit_calibration(women, men).scale
-    arrays = {name: scale * weights for name, weights in arrays.items()}
-    for name, mixture in mixtures.items():
-        arrays |= mixture.arrays(f"{name}.")
-    return GenderModel(arrays)
+    components = min(_COMPONENTS, 1 + len(sample) // _FRAMES_PER_COMPONENT)
+    mixture = GMM.fit(sample, components, max_iter=10, seed=seed)
+    timbres = np.array([supervector(piece.timbre, mixture) for piece in examples])
+    registers = np.array([register(piece.vectors) for piece in examples])
+    of_timbre, by_timbre = _ridge(timbres, (1 - _REGISTER_SHARE) * signs, sizes)
+    of_register, by_register = _ridge(registers, _REGISTER_SHARE * signs, sizes)
+    scores = by_timbre + by_register
+    means = np.add.reduceat(scores, np.cumsum(sizes) - sizes) / sizes
+    of_register[-1] -= _boundary(*(means[np.array(labels) == gender] for gender in GENDERS))
+    scale = fit_calibration(scores[signs > 0], scores[signs < 0]).scale
+    weights = {"timbre": scale * of_timbre, "register": scale * of_register}
+    return GenderModel(weights | mixture.arrays("mixture."))
+
+
+def _boundary(women: Float64, men: Float64) -> float:
+    """Return the score that is as many deviations from either mean; women's voices vary more."""
+    spreads = np.maximum([men.std(), women.std()], 1e-9)
+    return float(np.average([women.mean(), men.mean()], weights=spreads))
 
 
 def _high(pieces: list[Voice]) -> bool:

@@ -1,28 +1,85 @@
 """One recording as the voice module sees it: pitch, formants, gender and seconds of speech."""
 
+import functools
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast
 
-from voxgauss._checks import Float32
+import numpy as np
+from numpy.typing import NDArray
+
+from voxgauss._checks import Float32, Float64
 from voxgauss.dsp.speech import detect_speech
-from voxgauss.io.audio import Audio, read_recording
+from voxgauss.errors import VoxgaussError
+from voxgauss.io.audio import Audio, read_recording, resample
+from voxgauss.systems import registry
+from voxgauss.systems.bandwidth import require_bandwidth
 from voxgauss.systems.settings import naming
-from voxgauss.systems.voice.gender import Gender, GenderModel, Voice
-from voxgauss.systems.voice.vectors import RATE, typical
+from voxgauss.systems.usm import USM
+from voxgauss.systems.voice.families import two_centroids
+from voxgauss.systems.voice.gender import Gender, Voice
+from voxgauss.systems.voice.vectors import complete, voice_tracks
+
+WIDEBAND_RATE = 16000
+_HOP_MS, _FRAME_MS = 10, 40
+_FEWEST_VOICED_FRAMES = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class VoiceProfile:
+    """Frequencies are medians over the voiced frames, in Hz; NaN if most of those lack one."""
+
     f0: float
-    formants: tuple[float, ...]
+    formants: tuple[float, ...]  # F1 to F4
     gender: Gender
     speech_seconds: float
-    vectors: Float32 = field(repr=False)
+    centroids: Float64 = field(repr=False)  # (2, 5): F0 to F4 of two clusters, the lower F0 first
+    times: Float64 = field(repr=False)  # (n,), every 10 ms
+    tracks: Float32 = field(repr=False)  # (n, 5): F0 to F4, NaN where unvoiced
+    clusters: NDArray[np.intp] = field(repr=False)  # (n,): the nearer centroid, or -1 if unvoiced
 
 
 def describe_voice(recording: Audio) -> VoiceProfile:
-    samples, _ = read_recording(recording, RATE)
-    with naming(recording):
-        voice = Voice.of(samples)
-    f0, *formants = typical(voice.vectors).tolist()
-    seconds = float(detect_speech(samples, RATE).sum() / 100)
-    return VoiceProfile(f0, tuple(formants), GenderModel()(voice), seconds, voice.vectors)
+    """Measure a path or (samples, rate).
+
+    A steady sound, such as a held vowel, has its pitch and formants but no speech and no gender.
+    """
+    samples, original_rate = read_recording(recording, WIDEBAND_RATE)
+    system = _gender_system(_band_of(samples, original_rate))
+    rate = system.settings.sample_rate
+    samples = resample(samples, WIDEBAND_RATE, rate)
+    speech = detect_speech(samples, rate)
+    steady = not speech.any()
+    times, tracks = voice_tracks(samples, rate, speech | steady, _HOP_MS, _FRAME_MS)
+    voiced = tracks[np.isfinite(tracks[:, 0])]
+    if steady and len(voiced) >= max(len(tracks) // 2, _FEWEST_VOICED_FRAMES):
+        gender = Gender(0.0)
+    else:
+        with naming(recording):
+            gender = system.gender_model(Voice.of(samples, rate))
+    seconds = int(speech.sum()) * _HOP_MS / 1000
+    f0, *formants = map(_median, voiced.T)
+    spread = system.arrays["spread"]
+    centroids = two_centroids(complete(voiced, rate), spread)
+    distances = [np.nansum(((tracks - centre) / spread) ** 2, axis=1) for centre in centroids]
+    clusters = np.where(np.isnan(tracks[:, 0]), -1, np.argmin(distances, axis=0))
+    return VoiceProfile(f0, tuple(formants), gender, seconds, centroids, times, tracks, clusters)
+
+
+def _band_of(samples: Float32, original_rate: int) -> str:
+    try:
+        require_bandwidth(samples, original_rate, WIDEBAND_RATE)
+    except VoxgaussError:
+        return "telephone"
+    return "wideband"
+
+
+@functools.cache
+def _gender_system(band: str) -> USM:
+    """A shipped `usm` with UBMs of one component: only its voice module is of use."""
+    return cast(USM, registry.load(Path(__file__).parents[2] / "models" / f"gender-{band}.npz"))
+
+
+def _median(values: Float32) -> float:
+    found = values[np.isfinite(values)]
+    return float(np.median(found)) if 2 * len(found) > len(values) else np.nan

@@ -123,9 +123,7 @@ def _cohorts(
     chosen = {gender: spread_out(group, size) for gender, group in groups.items()}
     chosen["merged"] = list(dict.fromkeys(who for group in chosen.values() for who in group))
     if len(chosen["merged"]) < 2:
-        raise VoxgaussError(
-            "norm=t needs 2 background speakers or more; add some, or set norm=none"
-        )
+        raise VoxgaussError("T-norm needs 2 background speakers or more")
     frames = _visit(background, chosen["merged"], _cohort_frames, "Cohort")
     return {name: [frames[speaker] for speaker in group] for name, group in chosen.items()}
 

@@ -1,29 +1,50 @@
 """Voice vectors: (F0, F1, F2, F3, F4) in Hz, for each voiced frame."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxgauss._checks import Float32, Float64
+from voxgauss._checks import Float32, Float64, Floats
 from voxgauss.dsp.formants import FRAME_MS as FORMANT_FRAME_MS
 from voxgauss.dsp.formants import formants
 from voxgauss.dsp.pitch import pitch
 
-RATE = 16000
 NAMES = ("F0", "F1", "F2", "F3", "F4")
 _FRAME_MS, _HOP_MS = 60, 50
 _VECTORS_A_SECOND = 1000 // _HOP_MS
+_HIGHEST_F4_HZ = 5000
 
 
-def voice_vectors(samples: Float32) -> Float32:
-    """Return (n, 5) for audio at RATE. A voiced frame that lacks a formant is left out."""
-    _, f0 = pitch(samples, RATE, _HOP_MS, frame_ms=_FRAME_MS)
-    to_same_centre = RATE * (_FRAME_MS - FORMANT_FRAME_MS) // 2000
-    _, hz = formants(samples[to_same_centre:], RATE, _HOP_MS)
-    vectors = np.column_stack([f0, hz[: len(f0)]])
-    complete: Float32 = vectors[np.isfinite(vectors).all(axis=1)]
-    return complete
+def voice_tracks(
+    samples: Float32, rate: int, speech: NDArray[np.bool_], hop_ms: float, frame_ms: float
+) -> tuple[Float64, Float32]:
+    """Return times, (n,), and F0 to F4, (n, 5): NaN where missing, and all NaN if unvoiced.
+
+    Args:
+        speech: flags spread evenly over the audio. A hum in a pause has a pitch, but is no voice.
+    """
+    times, f0 = pitch(samples, rate, hop_ms, frame_ms=frame_ms)
+    to_same_centre = int(rate * (frame_ms - FORMANT_FRAME_MS) / 2000)
+    _, hz = formants(samples[to_same_centre:], rate, hop_ms)
+    tracks = np.column_stack([f0, hz[: len(f0)]])
+    spoken = speech[(times * rate * len(speech) / len(samples)).astype(np.intp)]
+    tracks[np.isnan(f0) | ~spoken] = np.nan
+    return times, tracks
 
 
-def typical(vectors: Float32) -> Float64:
+def voice_vectors(samples: Float32, rate: int, speech: NDArray[np.bool_]) -> Float32:
+    """Return (n, 5), from the paper's 60 ms frames every 50 ms."""
+    return complete(voice_tracks(samples, rate, speech, _HOP_MS, _FRAME_MS)[1], rate)
+
+
+def complete(tracks: Float32, rate: int) -> Float32:
+    """Return the frames that have all five values. An F4 above the band is put at its edge."""
+    if rate / 2 < _HIGHEST_F4_HZ:
+        tracks = np.column_stack([tracks[:, :4], np.nan_to_num(tracks[:, 4], nan=rate / 2)])
+    vectors: Float32 = tracks[np.isfinite(tracks).all(axis=1)]
+    return vectors
+
+
+def typical(vectors: Floats) -> Float64:
     """Return the median of each value, (5,); NaN if nothing is voiced."""
     if not len(vectors):
         return np.full(len(NAMES), np.nan)
