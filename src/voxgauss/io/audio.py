@@ -4,6 +4,7 @@ import dataclasses
 import math
 import os
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,9 @@ from voxgauss.io.files import FilePath, accessing, as_path
 
 # Below this, a small file with a false header would grow to gigabytes when resampled.
 _LOWEST_RATE_TO_RAISE = 1000
+
+# Where relative paths start, if not in this process's folder: a cluster's worker uses its client's.
+working_directory: ContextVar[str] = ContextVar("working_directory", default="")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,7 +105,8 @@ def _require_within_limits(frames: float, rate: int, new_rate: int) -> None:
 
 
 def _read_excerpt(excerpt: Excerpt, new_rate: int | None) -> tuple[Float32, int]:
-    with open_audio(as_path(excerpt.path), excerpt.start) as stream:
+    path = os.path.join(working_directory.get(), as_path(excerpt.path))
+    with open_audio(path, excerpt.start) as stream:
         rate = as_rate(stream.rate)
         new_rate = new_rate or rate
         wanted = list(range(stream.channels))

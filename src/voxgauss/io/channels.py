@@ -14,6 +14,7 @@ from voxgauss.errors import VoxgaussError
 _WINDOW_SECONDS = 0.064  # long against the delay between two microphones
 _FEWEST_WINDOWS = 8
 _MOST_WINDOWS = 2000
+_MOST_CLICKS = 4  # windows
 _BANDS = 16
 _TOP_HZ = 4000
 _DEAD_LEVEL = 10 ** (-50 / 20)  # relative to the loudest channel
@@ -28,7 +29,7 @@ def voice_channel(channels: Sequence[Float32], rate: int) -> int:
     window = max(round(_WINDOW_SECONDS * rate), 4 * _BANDS)
     if len(channels[0]) < _FEWEST_WINDOWS * window:
         return int(np.argmax([channel.std(dtype=np.float64) for channel in channels]))
-    bands = [_band_levels(channel, window, rate) for channel in channels]
+    bands = [_without_clicks(_band_levels(channel, window, rate)) for channel in channels]
     levels = np.array([np.linalg.norm(levels, axis=1) for levels in bands])
     loudness = levels.mean(axis=1)
     varies = levels.std(axis=1) > _STEADY_SPREAD * loudness
@@ -55,6 +56,16 @@ def _band_levels(samples: Float32, window: int, rate: int) -> Float64:
     spectrum = np.fft.rfft(frames * np.hanning(window))[:, 2 : 2 + _BANDS * width]
     levels: Float64 = np.linalg.norm(spectrum.reshape(len(frames), _BANDS, width), axis=2)
     return levels
+
+
+def _without_clicks(bands: Float64) -> Float64:
+    """Lower the few loudest windows to the next, so that a click does not pass for a talker."""
+    levels = np.linalg.norm(bands, axis=1, keepdims=True)
+    ceiling = np.sort(levels, axis=0)[-1 - min(len(levels) // _FEWEST_WINDOWS, _MOST_CLICKS)]
+    lowered: Float64 = bands * np.divide(
+        ceiling, levels, np.ones_like(levels), where=levels > ceiling
+    )
+    return lowered
 
 
 def _agreement(first: Float64, second: Float64) -> float:

@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import io
 import itertools
 import os
+import re
 import stat
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -24,6 +26,7 @@ _BLOCK_SAMPLES = 2**19
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _MEDIA_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav"
+_MEDIA_SIGNATURE = re.compile(rb"(?s)....ftyp|\x1a\x45\xdf\xa3|\xff[\xf1\xf9]")
 _UNSURE_OF_LAYOUT = "detection failed"  # in libsndfile's log; it then reads such a file as noise
 
 Block: TypeAlias = NDArray[np.int16 | np.float32]  # (frames, channels)
@@ -46,8 +49,8 @@ def open_audio(path: str, start: float) -> Iterator[Stream]:
 
     if not path.lower().endswith(_MEDIA_SUFFIXES):
         try:
-            # An absolute path, since libsndfile takes "-" for standard input.
-            file = _sequential_file()(os.fsencode(os.path.abspath(path)))
+            # With its folder, since libsndfile takes "-" for standard input.
+            file = _sequential_file()(os.fsencode(os.path.join(os.curdir, path)))
         except TypeError as error:
             raise VoxgaussError("raw audio has no header to give its rate and format") from error
         except soundfile.LibsndfileError as error:
@@ -96,29 +99,40 @@ def _sndfile_stream(file: Any, start: float) -> Stream:
     def blocks() -> Iterator[Block]:
         # One frame more than is claimed, so that a short file's first read also finds its end.
         size = min(_BLOCK_SAMPLES // file.channels, claimed + 1 if known else _BLOCK_SAMPLES)
+        end = position
         while len(block := file.read(size, dtype, always_2d=True)) == size:
+            end += size
             yield block
         yield block
+        # Other formats' lengths are guesses, or libsndfile has cut them to the size of the file.
+        if end + len(block) < claimed and file.format == "FLAC":
+            raise VoxgaussError(f"the audio is cut short of the {claimed:,} samples in its header")
 
     return Stream(file.samplerate, file.channels, claimed, position, blocks())
 
 
 def _require_misnamed_media(path: str, refusal: str) -> None:
-    """Raise the real cause of libsndfile's `refusal`, unless the file is really MP4 or WebM."""
+    """Raise the real cause of libsndfile's `refusal`, unless the file is MP4, WebM or AAC."""
     head = b""
     if not stat.S_ISFIFO(os.stat(path).st_mode):  # opening a pipe again would wait for ever
         with open(path, "rb") as file:
-            if not (head := file.read(1024)):
-                raise VoxgaussError("the file is empty")
+            head = _head(file)
     if head.startswith(b"NIST_1A") and b"shorten" in head:
         raise VoxgaussError("Shorten-compressed SPHERE; convert it first with `sph2pipe -f wav`")
-    if head[4:8] != b"ftyp" and not head.startswith(b"\x1a\x45\xdf\xa3"):
+    if not _MEDIA_SIGNATURE.match(head):
         raise VoxgaussError(f"not audio that can be read ({refusal.rstrip('.')})")
+
+
+def _head(file: io.BufferedReader) -> bytes:
+    if not (head := file.peek()[:1024]):
+        raise VoxgaussError("the file is empty")
+    return head
 
 
 @contextlib.contextmanager
 def _open_media(path: str) -> Iterator[Stream]:
     with open(path, "rb") as file:
+        _head(file)
         av = import_extra("av", "media", "reading M4A, AAC or WebM")
         options = {"format_whitelist": _MEDIA_CONTAINERS}
         with (

@@ -42,9 +42,11 @@ def require_model_size(size: int, source: FilePath) -> None:
 def read_model_file(path: FilePath) -> bytes:
     """Return the content of a file, unless it is too large to be a model."""
     with accessing(path), open(as_path(path), "rb") as file:
-        size = os.fstat(file.fileno()).st_size
+        size = os.fstat(file.fileno()).st_size  # 0 for a pipe
         require_model_size(size, path)
-        return file.read(size)
+        data = file.read(size or limits.MAX_MODEL_BYTES + 1)
+    require_model_size(len(data), path)
+    return data
 
 
 def require_writable(path: FilePath) -> None:

@@ -4,6 +4,7 @@ Kaldi stores weights, means / variances and 1 / variances, with each component's
 log weight - (D log 2 pi + sum(log variance + mean^2 / variance)) / 2.
 """
 
+import codecs
 import math
 import re
 import struct
@@ -27,7 +28,7 @@ _OPENING, _CLOSING = ("DiagGMM", "DiagGMMBegin"), ("/DiagGMM", "DiagGMMEnd")
 
 def read_diagonal_gmm(path: FilePath) -> tuple[Float64, Float64, Float64]:
     """Return the weights (K,), means (K, D) and variances (K, D) of a Kaldi `DiagGMM`."""
-    data = read_model_file(path)
+    data = read_model_file(path).removeprefix(codecs.BOM_UTF8)
     try:
         with np.errstate(all="ignore"):
             return _parameters(_fields(data))
@@ -119,10 +120,8 @@ def _parameters(fields: dict[str, NDArray[Any]]) -> tuple[Float64, Float64, Floa
         raise ValueError(f"it has no <{missing[0]}>")
     weights, scaled_means, precisions = (as_finite(fields[name], f"<{name}>") for name in names)
     weights = weights.ravel()
-    if not precisions.size or not scaled_means.shape == precisions.shape == (
-        len(weights),
-        precisions.shape[-1],
-    ):
+    shape = len(weights), precisions.shape[-1]
+    if not precisions.size or not scaled_means.shape == precisions.shape == shape:
         raise ValueError("the shapes of its weights, means and variances disagree")
     if precisions.min() <= 0 or weights.min() < 0 or abs(weights.sum() - 1) > 1e-3:
         raise ValueError("its variances must be positive and its weights must sum to 1")

@@ -161,7 +161,9 @@ def _untitled_columns(table: Table, scored: bool) -> dict[str, int]:
     free, columns = list(reversed(range(width))), {}  # a tie goes to the last column
     if scored and (numeric := [place for place in free if numbers[place] >= 0.5]):
         # Labels and names may be numbers too, but whole ones; and labels take only two values.
-        columns["score"] = min(numeric, key=lambda place: (labels[place] == 1, digits[place] == 1))
+        columns["score"] = min(
+            numeric, key=lambda p: (labels[p] == 1, labels[p] > 0.5, digits[p] == 1)
+        )
         free.remove(columns["score"])
     if len(free) % 2 and labels[likeliest := max(free, key=labels.__getitem__)] >= 0.5:
         columns["target"] = likeliest

@@ -11,6 +11,7 @@ from voxgauss.errors import VoxgaussError
 from voxgauss.scoring.roc import as_class_scores, as_scores
 
 _MOST_NEWTON_STEPS = 100
+_REACH = 5  # beyond the range in which decisions are made, in widths of that range
 
 
 def threshold_for_false_accepts(nontarget_scores: ArrayLike, rate: float) -> float:
@@ -46,11 +47,14 @@ def fit_calibration(target_scores: ArrayLike, nontarget_scores: ArrayLike) -> Ca
     """Return the linear map of least Cllr, by logistic regression with the classes weighed alike.
 
     Platt's soft labels, (n + 1) / (n + 2) for a class of n trials, keep the scale finite when the
-    classes do not overlap.
+    classes do not overlap. Scores far from all the rest, as of claims rejected by rule, are drawn
+    in first, or they would flatten the line.
     """
     classes = as_scores(target_scores, nontarget_scores)
     counts = np.array([len(scores) for scores in classes])
-    scores = np.concatenate(classes, dtype=np.float64)
+    bulk = np.r_[np.percentile(classes[0], [25, 75]), np.percentile(classes[1], 90)]
+    reach = _REACH * np.ptp(bulk) or np.inf
+    scores = np.concatenate(classes, dtype=np.float64).clip(bulk.min() - reach, bulk.max() + reach)
     centre, spread = float(np.median(scores)), float(np.ptp(scores)) or 1.0
     confidence = (counts + 1) / (counts + 2)
     labels = np.repeat([confidence[0], 1 - confidence[1]], counts)
