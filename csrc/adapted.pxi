@@ -1,168 +1,185 @@
 # Likelihood ratios of models that differ from a diagonal UBM in their means alone.
 #
 # Each of their log densities is the UBM's plus a linear form, so it costs one FMA a term:
-#     log2 p_k(x) - log2 ubm_k(x) = slope_k . x + offset_k,  slope_k = shift_k log2(e) / variance_k
+#     log2 p_k(x) - log2 ubm_k(x) = 2 W shift_k . W (x - mean_k) - |W shift_k|^2
+# Here a lane is a model. Each component lists the frames that it can matter to, for any model.
+
+cdef enum:
+    RATIO_DEPTH = 17  # bits between the most that is left out and the least that a sum can be
 
 
+@cython.final
 cdef class AdaptedModels:
     """The linear forms of several models, for exact scores (top = 0) or the `top` components."""
 
     cdef Kernel ubm
-    cdef Py_ssize_t count, top
-    cdef Py_ssize_t size  # reals for one model: its slopes, then its offsets
-    cdef real* forms
-    cdef readonly double conditioning
+    cdef Py_ssize_t count, tiles, top
+    cdef vec* forms    # (components, tiles of models): ROWS offsets, then a column of slopes a feature
+    cdef real* reach   # (components,), the largest |W shift|
 
-    def __cinit__(self, Kernel ubm, const double[:, ::1] variances, list means, Py_ssize_t top):
+    def __cinit__(self, Kernel ubm, list means, Py_ssize_t top):
         cdef const Mixture* m = &ubm.m
-        cdef Py_ssize_t padded = round_up(m.components, SPAN), model, k, d
-        cdef const double[:, ::1] adapted
-        cdef real* slope
-        cdef real* forms
-        cdef double shift, value, offset, largest = 0
+        cdef const double* models[LANES]
+        cdef Py_ssize_t group, i, k
         self.ubm, self.count, self.top = ubm, len(means), top
-        self.size = round_up(padded * ((m.width if top else m.dims) + 1), LANES)
-        self.forms = <real*>allocate(self.count * self.size // LANES)
+        self.tiles = round_up(self.count, TILE) // TILE
+        cdef Py_ssize_t size = m.components * self.tiles * ROWS * (1 + m.dims)
+        self.forms = allocate(size + vectors_for(m.components))
         if self.forms == NULL:
             raise MemoryError
-        for model in range(self.count):
-            adapted, forms = means[model], self.forms + model * self.size
+        self.reach = <real*>(self.forms + size)
+        memset(self.reach, 0, m.components * sizeof(real))
+        for group in range(self.tiles * ROWS):
+            for i in range(LANES):
+                models[i] = values_of(means[min(group * LANES + i, self.count - 1)])
             with nogil:
-                memset(forms, 0, self.size * sizeof(real))
                 for k in range(m.components):
-                    slope = forms + (k * m.width if top else k // SPAN * SPAN * m.dims + k % SPAN)
-                    offset = 0
-                    for d in range(m.dims):
-                        shift = adapted[k, d] - m.centre[d] - m.means[k * m.width + d]
-                        value = shift * M_LOG2E / variances[k, d]
-                        slope[d if top else d * SPAN] = value
-                        offset -= value * (m.means[k * m.width + d] + shift / 2)
-                    forms[self.size - padded + k] = offset
-                    largest = max(largest, fabs(offset))
-        self.conditioning = largest
+                    self.lay_out_forms(k, models, self.form(k, group // ROWS) + group % ROWS)
 
     def __dealloc__(self):
         free(self.forms)
 
-    cdef inline const real* offsets(self, Py_ssize_t model) noexcept nogil:
-        return self.forms + (model + 1) * self.size - round_up(self.ubm.m.components, SPAN)
+    cdef inline vec* form(self, Py_ssize_t k, Py_ssize_t tile) noexcept nogil:
+        return self.forms + (k * self.tiles + tile) * ROWS * (1 + self.ubm.m.dims)
 
-    cdef void exact_ratios(
-        self, Py_ssize_t model, const vec* x, const vec* log_posteriors, vec* ratio
-    ) noexcept nogil:
-        """ratio = log2 sum_k posterior_k 2^(slope_k . x + offset_k), or NaN out of range."""
+    cdef void lay_out_forms(self, Py_ssize_t k, const double** models, vec* form) noexcept nogil:
         cdef const Mixture* m = &self.ubm.m
-        cdef const real* slopes = self.forms + model * self.size
-        cdef const real* offsets = self.offsets(model)
-        cdef vec total[SPAN * ROWS]
-        cdef vec sums[ROWS]
-        cdef Py_ssize_t span, k, j, r
-        for r in range(ROWS):
-            sums[r] = splat(0)
-        for span in range(round_up(m.components, SPAN) // SPAN):
-            k = span * SPAN
-            for j in range(SPAN * ROWS):
-                total[j] = log_posteriors[k * ROWS + j] + splat(offsets[k + j // ROWS])
-            add_products(x, slopes + k * m.dims, m.dims, total)
-            for j in range(SPAN):
-                for r in range(ROWS):
-                    sums[r] += vexp2(vmin(splat(127), total[j * ROWS + r]))
-        for r in range(ROWS):
-            ratio[r] = where(
-                less(splat(1e-18), sums[r]) & less(sums[r], splat(1e36)), vlog2(sums[r]), splat(NAN)
+        cdef double mean[LANES]
+        cdef vec square[LANES]
+        cdef vec scale, shift, length = splat(0)
+        cdef Py_ssize_t block, d, i
+        for block in range(m.width // LANES):
+            d = block * LANES
+            for i in range(LANES):
+                mean[i] = m.centre[d + i] + m.means[k * m.width + d + i]
+            for i in range(LANES):
+                square[i] = load_doubles_less(models[i] + k * m.dims + d, mean, m.dims - d)
+            transpose(square)
+            for i in range(LANES):
+                if d + i < m.dims:
+                    scale = splat(m.scales[k * m.width + d + i])
+                    shift = square[i] * scale
+                    form[(1 + d + i) * ROWS] = shift * (scale + scale)
+                    length += shift * shift
+        form[0], length = -length, vsqrt(length)
+        for i in range(LANES):
+            self.reach[k] = max(self.reach[k], lane(length, i))
+
+    cdef void list_reachable(self, Block* b, Py_ssize_t r, int32_t first, unsigned present) noexcept nogil:
+        """List a frame unless the triangle inequality shows that no model's sum needs it."""
+        cdef const Mixture* m = &self.ubm.m
+        cdef const vec* scores = b.tile.scores + r
+        cdef vec* highest = <vec*>b.tile.candidates
+        cdef vec constant, distance, near, far, least = splat(-INFINITY)
+        cdef vec total = self.log_total(b, r, splat(-INFINITY))
+        cdef Py_ssize_t k
+        for k in range(m.components):
+            constant = splat(m.constants[k])
+            distance = vsqrt(vmax(constant - scores[k * ROWS], splat(0)))
+            near = vmax(distance - splat(self.reach[k]), splat(0))
+            far = distance + splat(self.reach[k])
+            highest[k], least = constant - near * near, vmax(constant - far * far, least)
+        for k in range(m.components):
+            add_members(
+                b, k, present & lanes_above(highest[k] - least, splat(-RATIO_DEPTH)),
+                scores[k * ROWS] - b.tile.peak[r] - total, first,
             )
 
-    cdef void top_ratios(
-        self, Py_ssize_t model, const vec* rows, const vec* log_posteriors, const int32_t* chosen,
-        vec* ratio,
-    ) noexcept nogil:
-        """The same sum over each frame's chosen components, (top, TILE)."""
-        cdef Py_ssize_t stride = self.ubm.m.width // LANES, r, rank, i, v, k
-        cdef const vec* slopes = <const vec*>(self.forms + model * self.size)
-        cdef const real* offsets = self.offsets(model)
-        cdef vec products[LANES]
-        cdef vec term, peak, higher, total
-        for r in range(ROWS):
-            peak, total = splat(-INFINITY), splat(0)
-            for rank in range(self.top):
-                for i in range(LANES):
-                    k = chosen[rank * TILE + r * LANES + i]
-                    products[i] = splat(offsets[k]) * splat(1.0 / LANES)
-                    for v in range(stride):
-                        products[i] += rows[(r * LANES + i) * stride + v] * slopes[k * stride + v]
-                transpose(products)
-                term = log_posteriors[rank * ROWS + r]
-                for i in range(LANES):
-                    term += products[i]
-                higher = vmax(term, peak)
-                total, peak = total * vexp2(peak - higher) + vexp2(term - higher), higher
-            ratio[r] = peak + vlog2(total)
+    cdef void list_top(self, Block* b, Py_ssize_t r, int32_t first, unsigned present) noexcept nogil:
+        """List each frame with its `top` best components, and any that tie with the last."""
+        cdef const vec* scores = b.tile.scores + r
+        cdef vec* best = <vec*>b.tile.candidates
+        cdef vec score, last, total
+        cdef Py_ssize_t components = self.ubm.m.components, top = self.top, k, rank
+        cdef unsigned chosen
+        for rank in range(top):
+            best[rank] = splat(-INFINITY)
+        for k in range(components):
+            score = scores[k * ROWS]
+            if lanes_above(score, best[top - 1]):
+                for rank in range(top):
+                    best[rank], score = vmax(score, best[rank]), vmin(score, best[rank])
+        last = best[top - 1]
+        total = self.log_total(b, r, last)
+        for k in range(components):
+            score = scores[k * ROWS]
+            chosen = present & ~lanes_above(last, score)
+            add_members(b, k, chosen, score - b.tile.peak[r] - total, first)
+
+    cdef vec log_total(self, Block* b, Py_ssize_t r, vec last) noexcept nogil:
+        """log2 of the UBM's sum over the scores down to `last`, less the peak."""
+        cdef vec score, total = splat(0)
+        cdef Py_ssize_t k
+        for k in range(self.ubm.m.components):
+            score = b.tile.scores[k * ROWS + r]
+            total += if_less(score, last, splat(0), vexp2(score - b.tile.peak[r]))
+        return vlog2(total)
+
+    cdef void add_terms(self, Block* b, Py_ssize_t k, vec* deviations, vec* sums) noexcept nogil:
+        """sums[frame, model] += ubm posterior x 2^form, for the frames that k lists."""
+        cdef const Mixture* m = &self.ubm.m
+        cdef Members members = take_members(b, k, -INFINITY)
+        cdef Py_ssize_t stride = m.width // LANES, tiles = self.tiles, group, tile, j, v, r
+        cdef const vec* mean = <const vec*>m.means + k * stride
+        cdef const vec* form
+        cdef const int32_t* frames
+        cdef vec total[SPAN * ROWS]
+        for group in range(members.count // SPAN):
+            frames = members.frames + group * SPAN
+            for j in range(SPAN):
+                for v in range(stride):
+                    deviations[j * stride + v] = b.rows[frames[j] * stride + v] - mean[v]
+            for tile in range(tiles):
+                form = self.form(k, tile)
+                for j in range(SPAN):
+                    for r in range(ROWS):
+                        total[j * ROWS + r] = form[r] + splat(members.values[group * SPAN + j])
+                add_products(form + ROWS, <real*>deviations, m.dims, 1, m.width, total)
+                for j in range(SPAN):
+                    for r in range(ROWS):
+                        sums[(frames[j] * tiles + tile) * ROWS + r] += vexp2(
+                            vmin(splat(127), total[j * ROWS + r])
+                        )
+
+    cdef void add_logarithms(self, vec* sums, Py_ssize_t n, double* out) noexcept nogil:
+        """Empty the sums of n frames into `out`. One outside the range of vexp2 gives NaN."""
+        cdef Py_ssize_t vectors = self.tiles * ROWS, i, v
+        cdef vec total, ratio
+        cdef mask sound
+        for v in range(vectors_for(self.count)):
+            total = splat(0)
+            for i in range(n):
+                ratio = sums[i * vectors + v]
+                sound = less(splat(1e-18), ratio) & less(ratio, splat(1e36))
+                total += where(sound, vlog2(ratio), splat(NAN))
+            add_to_doubles(out + v * LANES, total * splat(M_LN2), self.count - v * LANES)
+        memset(sums, 0, n * vectors * sizeof(vec))
 
     def add_ratios(self, x, double[::1] out):
         """out[model] += sum_t ln p_model(x_t) - ln p_ubm(x_t)."""
         cdef const Mixture* m = &self.ubm.m
         cdef Frames frames = self.ubm.frames_of(x)
-        cdef Py_ssize_t top = self.top, padded = round_up(m.components, SPAN), tile, model, r, k
-        cdef vec peak[ROWS]
-        cdef vec present[ROWS]
-        cdef vec ratio[ROWS]
-        cdef vec* columns = allocate(tile_vectors(m) + ROWS * (m.width + 2 * top))
-        if columns == NULL:
-            raise MemoryError
-        cdef vec* scores = columns + ROWS * m.width
-        cdef vec* rows = columns + tile_vectors(m)
-        cdef vec* best = rows + ROWS * m.width
-        cdef int32_t* chosen = <int32_t*>(best + ROWS * top)
+        cdef Py_ssize_t n_sums = min(frames.n, <Py_ssize_t>BLOCK) * self.tiles * ROWS, tile, first, r, k
+        cdef vec weights[ROWS]
+        cdef unsigned present
+        cdef Block b
+        check(open_block(m, &b, n_sums + SPAN * m.width // LANES))
         with nogil:
+            memset(b.spare, 0, n_sums * sizeof(vec))
             for tile in range(round_up(frames.n, TILE) // TILE):
-                load_tile(m, frames, tile * TILE, columns, rows)
-                load_weights(NULL, tile * TILE, frames.n, present)
-                log_densities(m, columns, scores, peak)
-                if top:
-                    choose_top(scores, m.components, top, best, chosen)
-                    to_log_posteriors(best, top, peak)
-                else:
-                    to_log_posteriors(scores, m.components, peak)
-                    for k in range(m.components * ROWS, padded * ROWS):
-                        scores[k] = splat(-INFINITY)
-                for model in range(self.count):
-                    if top:
-                        self.top_ratios(model, rows, best, chosen, ratio)
+                first = tile * TILE
+                load_into_block(m, frames, first, &b)
+                load_weights(NULL, first, frames.n, weights)
+                log_densities(m, b.tile.x, b.tile.scores, b.tile.peak)
+                for r in range(ROWS):
+                    present = lanes_above(weights[r], splat(0))
+                    if self.top:
+                        self.list_top(&b, r, first % BLOCK + r * LANES, present)
                     else:
-                        self.exact_ratios(model, columns, scores, ratio)
-                    for r in range(ROWS):
-                        out[model] += M_LN2 * sum_lanes(ratio[r] * present[r])
-        free(columns)
-
-
-cdef void to_log_posteriors(vec* scores, Py_ssize_t count, const vec* peak) noexcept nogil:
-    cdef vec total
-    cdef Py_ssize_t r, k
-    for r in range(ROWS):
-        total = splat(0)
-        for k in range(count):
-            total += vexp2(scores[k * ROWS + r] - peak[r])
-        total = vlog2(total)
-        for k in range(count):
-            scores[k * ROWS + r] = scores[k * ROWS + r] - peak[r] - total
-
-
-cdef void choose_top(
-    vec* scores, Py_ssize_t components, Py_ssize_t top, vec* best, int32_t* chosen
-) noexcept nogil:
-    """Move each frame's `top` highest scores to `best`, and their components to `chosen`."""
-    cdef vec highest[ROWS]
-    cdef vec component[ROWS]
-    cdef Py_ssize_t rank, k, r, i
-    for rank in range(top):
-        for r in range(ROWS):
-            highest[r], component[r] = splat(-INFINITY), splat(0)
-        for k in range(components):
-            for r in range(ROWS):
-                component[r] = if_less(highest[r], scores[k * ROWS + r], splat(k), component[r])
-                highest[r] = vmax(scores[k * ROWS + r], highest[r])
-        for r in range(ROWS):
-            best[rank * ROWS + r] = highest[r]
-        for i in range(TILE):
-            chosen[rank * TILE + i] = k = <Py_ssize_t>(<real*>component)[i]
-            (<real*>scores)[k * TILE + i] = -INFINITY
+                        self.list_reachable(&b, r, first % BLOCK + r * LANES, present)
+                if ends_block(frames, first):
+                    for k in range(m.components):
+                        if b.counts[k]:
+                            self.add_terms(&b, k, b.spare + n_sums, b.spare)
+                    self.add_logarithms(b.spare, min(frames.n - first, <Py_ssize_t>TILE) + first % BLOCK, &out[0])
+            close_block(&b)

@@ -9,11 +9,12 @@ cdef extern from *:
     #define HAS(feature) 0
     #endif
     #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
-    #define HAS_AVX512 (HAS("avx512f") && HAS("avx512dq") && HAS("avx512vl") && HAS("avx512bw"))
+    #define HAS_AVX512 (HAS("avx512dq") && HAS("avx512vl") && HAS("avx512bw") && HAS("avx512vnni"))
     """
     const bint HAS_AVX2, HAS_AVX512
 
 
 def supported():
     """Return the names of the builds that can run, slowest first."""
-    return ["baseline"] + ["avx2"] * HAS_AVX2 + ["avx512"] * (HAS_AVX2 and HAS_AVX512)
+    runs = {"baseline": True, "avx2": HAS_AVX2, "avx512": HAS_AVX2 and HAS_AVX512}
+    return [name for name in runs if runs[name]]

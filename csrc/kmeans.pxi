@@ -10,18 +10,19 @@ cdef void nearest(const Mixture* m, const vec* x, vec* label, vec* distance) noe
     cdef vec best[ROWS]
     cdef vec chosen[ROWS]
     cdef vec norm[ROWS]
+    cdef vec centroid = splat(0)
     cdef Py_ssize_t span, k, j, r, d
     for r in range(ROWS):
         best[r], chosen[r], norm[r] = splat(-INFINITY), splat(0), splat(0)
     for span in range(round_up(m.components, SPAN) // SPAN):
         k = span * SPAN
         start_from(m.constants + k, total)
-        add_products(x, m.terms + k * m.dims, m.dims, total)
+        add_products(x, m.terms + k * m.dims, m.dims, SPAN, 1, total)
         for j in range(SPAN):
-            if k + j < m.components:
-                for r in range(ROWS):
-                    chosen[r] = if_less(best[r], total[j * ROWS + r], splat(k + j), chosen[r])
-                    best[r] = vmax(total[j * ROWS + r], best[r])
+            for r in range(ROWS):
+                chosen[r] = if_less(best[r], total[j * ROWS + r], centroid, chosen[r])
+                best[r] = vmax(total[j * ROWS + r], best[r])
+            centroid += splat(1)
     for d in range(m.dims):
         for r in range(ROWS):
             norm[r] += x[d * ROWS + r] * x[d * ROWS + r]
@@ -43,19 +44,6 @@ cdef int label_frames(const Mixture* m, Frames frames, Py_ssize_t* labels) noexc
             labels[tile * TILE + i] = <Py_ssize_t>(<real*>label)[i]
     free(x)
     return OK
-
-
-cdef inline void load_weights(
-    const double* weights, Py_ssize_t first, Py_ssize_t n, vec* out
-) noexcept nogil:
-    """The weights of a tile's frames: 1 unless given, and 0 past the last frame."""
-    cdef Py_ssize_t r, left
-    for r in range(ROWS):
-        left = n - first - r * LANES
-        if weights and left > 0:
-            out[r] = load_doubles(weights + first + r * LANES, left)
-        else:
-            out[r] = if_less(lane_numbers(), splat(left), splat(1), splat(0))
 
 
 cdef inline void squared_distances(

@@ -18,15 +18,25 @@ cdef enum Kind:
     FULL
 
 
+cdef struct Screen:      # see screening.pxi
+    real* standard       # (width,), 1 / the deviation of each feature; NULL if there is no screen
+    real* constants      # (components,), padded to SPAN
+    real* lengths        # the same shape
+    int32_t* pairs
+
+
 cdef struct Mixture:
     Kind kind
     Py_ssize_t components, dims
     Py_ssize_t width     # dims, padded to whole vectors
     double* centre       # (width,)
     real* means          # (components, width), less the centre
-    real* constants      # (components,), padded to SPAN
+    real* scales         # (components, width), the diagonal of a diagonal W
+    real* constants      # (components,), padded to SPAN with -infinity
     real* terms          # what the inner loop of this kind reads, in the order that it does
+    real depth           # a component this many bits below a frame's best is left out
     double conditioning  # the largest term of any W x: rounding errors grow with it
+    Screen screen
 
 
 cdef inline Py_ssize_t triangle_terms(Py_ssize_t dims) noexcept nogil:
@@ -39,18 +49,22 @@ cdef int lay_out(
     Mixture* m, Kind kind, Py_ssize_t components, Py_ssize_t dims,
     const double* weights, const double* means, const double* covariances,
 ) noexcept nogil:
-    """Fill `m`; free(m.centre) releases it. CENTROIDS take no weights and no covariances."""
+    """Fill `m`; `release` frees it. CENTROIDS take no weights and no covariances."""
     cdef Py_ssize_t width = round_up(dims, LANES), padded = round_up(components, SPAN), k, d
     cdef Py_ssize_t n_terms = padded * (triangle_terms(dims) if kind == FULL else 2 * dims)
-    cdef Py_ssize_t size = vectors_for(2 * width + components * width + padded + n_terms)
+    cdef Py_ssize_t size = vectors_for(2 * width + 2 * components * width + padded + n_terms)
     m.kind, m.components, m.dims, m.width, m.conditioning = kind, components, dims, width, 0
-    m.centre = <double*>allocate(size)
+    m.depth = 44 if IS_DOUBLE else max(20, 12 + log2(components))
+    m.centre, m.screen.standard = <double*>allocate(size), NULL
     if m.centre == NULL:
         return NO_MEMORY
     memset(m.centre, 0, size * sizeof(vec))
     m.means = <real*>(m.centre + width)
-    m.constants = m.means + components * width
+    m.scales = m.means + components * width
+    m.constants = m.scales + components * width
     m.terms = m.constants + padded
+    for k in range(components, padded):
+        m.constants[k] = -INFINITY
 
     for k in range(components):
         for d in range(dims):
@@ -66,7 +80,14 @@ cdef int lay_out(
             lay_out_centroid(m, k)
         elif kind == DIAGONAL:
             lay_out_diagonal(m, k, weights[k], covariances + k * dims)
+    if kind == DIAGONAL and worth_screening(components, dims):
+        return lay_out_screen(m, weights)
     return lay_out_full(m, weights, covariances) if kind == FULL else OK
+
+
+cdef void release(Mixture* m) noexcept nogil:
+    free(m.centre)
+    free(m.screen.standard)
 
 
 cdef void lay_out_centroid(Mixture* m, Py_ssize_t k) noexcept nogil:
@@ -91,7 +112,7 @@ cdef void lay_out_diagonal(
     cdef Py_ssize_t d
     for d in range(m.dims):
         scale = sqrt(M_LOG2E / 2 / variances[d])
-        terms[2 * SPAN * d] = scale
+        terms[2 * SPAN * d] = m.scales[k * m.width + d] = scale
         terms[2 * SPAN * d + 1] = scale * mean[d]
         largest = max(largest, fabs(scale * mean[d]) if 1e-12 < scale < 1e12 else INFINITY)
         product *= scale  # one logarithm serves many factors

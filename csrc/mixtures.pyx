@@ -1,14 +1,21 @@
 """Gaussian mixtures and k-means. Built in both precisions: double serves ill-conditioned models."""
 
+cimport cython
+
 include "tiles.pxi"
 include "mixture.pxi"
+include "frames.pxi"
 include "densities.pxi"
+include "screening.pxi"
+include "posteriors.pxi"
 include "kmeans.pxi"
+include "members.pxi"
 include "moments.pxi"
 include "adapted.pxi"
 include "peak.pxi"
 
 SEED_CANDIDATES = CANDIDATES
+MODELS_PER_TILE = TILE
 
 
 cdef const double* optional(const double[::1] values):
@@ -46,7 +53,7 @@ cdef class Kernel:
         check(status)
 
     def __dealloc__(self):
-        free(self.m.centre)
+        release(&self.m)
 
     @property
     def conditioning(self):
@@ -61,11 +68,11 @@ cdef class Kernel:
         wide = x
         return Frames(&wide[0, 0], True, wide.shape[0])
 
-    def score(self, x, number[::1] log_likelihoods, number[:, ::1] posteriors):
+    def score(self, x, number[::1] log_likelihoods, number[:, ::1] shares):
         cdef Frames frames = self.frames_of(x)
-        cdef number* shares = &posteriors[0, 0] if posteriors.shape[1] else NULL
+        cdef number* wanted = &shares[0, 0] if shares.shape[1] else NULL
         with nogil:
-            check(score_frames(&self.m, frames, &log_likelihoods[0], shares))
+            check(score_frames(&self.m, frames, &log_likelihoods[0], wanted))
 
     def label(self, x, Py_ssize_t[::1] labels):
         cdef Frames frames = self.frames_of(x)
@@ -98,5 +105,5 @@ cdef api int log_likelihood_rows(
         status = score_frames(&m, Frames(x, True, n), <double*>out, <double*>NULL)
     elif status == OK:
         status = score_frames(&m, Frames(x, False, n), <float*>out, <float*>NULL)
-    free(m.centre)
+    release(&m)
     return status

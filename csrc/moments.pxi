@@ -5,21 +5,13 @@
 # where nothing cancels, and each block's are added into float64.
 
 cdef enum:
-    BLOCK = 512           # frames; a multiple of TILE
-    LIST = BLOCK + 48     # room to write whole vectors; also spreads the lists over the cache
-    CHAINS = 4            # independent sums that hide the latency of an addition
-    WIDEST = 5            # vectors of features whose sums fit in registers
+    CHAINS = SPAN  # independent sums that hide the latency of an addition
+    WIDEST = 5     # vectors of features whose sums fit in registers
 
 cdef enum Order:
     MEANS = 1
     VARIANCES = 2
     COVARIANCES = 3
-
-
-cdef struct Members:
-    Py_ssize_t count  # a multiple of CHAINS
-    const int32_t* frames
-    const real* posteriors
 
 
 cdef inline void sum_deviations(
@@ -40,7 +32,7 @@ cdef inline void sum_deviations(
         for c in range(together * vectors):
             i = step * together + c // vectors
             t = rows[members.frames[i] * stride + c % vectors] - mean[c % vectors]
-            weighted = splat(members.posteriors[i]) * t
+            weighted = splat(members.values[i]) * t
             first[c] += weighted
             if squares:
                 second[c] += weighted * t
@@ -90,7 +82,7 @@ cdef void add_scatter(
             for j in range(height):
                 sums[j] = splat(0)
             for i in range(members.count):
-                weighted = deviations[i * stride + v] * splat(members.posteriors[i])
+                weighted = deviations[i * stride + v] * splat(members.values[i])
                 factors = <const real*>(deviations + i * stride) + row
                 for j in range(height):
                     sums[j] += weighted * splat(factors[j])
@@ -99,81 +91,61 @@ cdef void add_scatter(
                     add_to_doubles(total + (row + j) * dims + v * LANES, sums[j], dims - v * LANES)
 
 
-cdef struct Block:
-    vec* x              # a tile's columns, then its scores
-    vec* rows           # (BLOCK, width)
-    vec* sums           # room for two rows, or for BLOCK deviations
-    real* posteriors    # (components, LIST)
-    int32_t* frames     # (components, LIST)
-    int32_t* counts     # (components,)
-
-
-cdef vec list_posteriors(const Mixture* m, Block b, int32_t first, const vec* weights) noexcept nogil:
+cdef vec list_posteriors(const Mixture* m, Block* b, int32_t first, const vec* weights) noexcept nogil:
     """Add a tile to the lists; return its weighted log-likelihood, spread over the lanes."""
-    cdef vec log_likelihood[ROWS]
-    cdef vec inverse[ROWS]
-    cdef vec least[ROWS]
-    cdef vec total = splat(0), term
-    cdef vec* scores = b.x + ROWS * m.width
-    cdef Py_ssize_t k, r, end
-    densities(m, b.x, scores, log_likelihood, inverse)
+    cdef Block lists = b[0]  # a copy, whose pointers stay in registers
+    cdef Tile* t = &b.tile
+    cdef vec total = splat(0), term, least, weight
+    cdef Py_ssize_t r, i, k
+    posteriors(m, t, m.depth)
     for r in range(ROWS):
-        total += weights[r] * log_likelihood[r]
+        total += weights[r] * t.log_likelihood[r]
         # What is left out is less than the rounding error of the posteriors that are kept.
-        least[r] = splat(1e-10 if IS_DOUBLE else 1e-6) / inverse[r]
-        least[r] = if_less(splat(0), weights[r], least[r], splat(2))
-        inverse[r] *= weights[r]
-    for k in range(m.components):
-        end = k * LIST + b.counts[k]
-        for r in range(ROWS):
-            term = scores[k * ROWS + r]
-            end += append_lanes(
-                b.posteriors + end, b.frames + end, lanes_above(term, least[r]),
-                term * inverse[r], first + r * LANES,
-            )
-        b.counts[k] = end - k * LIST
+        least = splat(1e-10 if IS_DOUBLE else 1e-6) / t.inverse[r]
+        least = if_less(splat(0), weights[r], least, splat(2))
+        weight = weights[r] * t.inverse[r]
+        for i in range(t.listed[r]):
+            k = lists.tile.shortlist[r][i]
+            term = lists.tile.scores[k * ROWS + r]
+            add_members(&lists, k, lanes_above(term, least), term * weight, first + r * LANES)
     return total
 
 
-cdef vec list_nearest(const Mixture* m, Block b, int32_t first, const vec* weights) noexcept nogil:
+cdef vec list_nearest(const Mixture* m, Block* b, int32_t first, const vec* weights) noexcept nogil:
     """Add a tile to the lists; return minus its weighted squared distances."""
     cdef vec label[ROWS]
     cdef vec distance[ROWS]
     cdef vec total = splat(0)
     cdef Py_ssize_t k, i, end
-    nearest(m, b.x, label, distance)
+    nearest(m, b.tile.x, label, distance)
     for i in range(ROWS):
         total -= weights[i] * distance[i]
     for i in range(TILE):
         k = <Py_ssize_t>(<real*>label)[i]
         end = k * LIST + b.counts[k]
-        b.frames[end], b.posteriors[end] = first + i, (<const real*>weights)[i]
+        b.frames[end], b.values[end] = first + i, (<const real*>weights)[i]
         b.counts[k] += 1
     return total
 
 
-cdef void add_component(const Mixture* m, Block b, Py_ssize_t k, Order order, double* out) noexcept nogil:
+cdef void add_component(const Mixture* m, Block* b, Py_ssize_t k, Order order, double* out) noexcept nogil:
     """Empty the list of component k into its row of moments."""
     cdef Py_ssize_t stride = m.width // LANES, count = b.counts[k], i
-    cdef real* posteriors = b.posteriors + k * LIST
     cdef const vec* mean = <const vec*>(m.means + k * m.width)
-    cdef Members members = Members(round_up(count, CHAINS), b.frames + k * LIST, posteriors)
+    cdef Members members = take_members(b, k, 0)
+    cdef vec* sums = b.spare
     cdef vec occupancy = splat(0)
-    store(posteriors + count, splat(0))
-    for i in range(CHAINS):
-        posteriors[count + i], b.frames[k * LIST + count + i] = 0, members.frames[0]
     if order == VARIANCES:
-        sum_all_deviations(members, b.rows, stride, mean, True, b.sums, b.sums + stride)
-        add_up(out + 1 + m.dims, b.sums + stride, m.dims)
+        sum_all_deviations(members, b.rows, stride, mean, True, sums, sums + stride)
+        add_up(out + 1 + m.dims, sums + stride, m.dims)
     else:
-        sum_all_deviations(members, b.rows, stride, mean, False, b.sums, b.sums + stride)
-    add_up(out + 1, b.sums, m.dims)
+        sum_all_deviations(members, b.rows, stride, mean, False, sums, sums + stride)
+    add_up(out + 1, sums, m.dims)
     if order == COVARIANCES:
-        add_scatter(members, b.rows, mean, m.dims, b.sums, out + 1 + m.dims)
+        add_scatter(members, b.rows, mean, m.dims, sums, out + 1 + m.dims)
     for i in range(vectors_for(count)):
-        occupancy += load(posteriors + i * LANES)
+        occupancy += load(members.values + i * LANES)
     out[0] += sum_lanes(occupancy)
-    b.counts[k] = 0
 
 
 cdef void mirror(double* square, Py_ssize_t n) noexcept nogil:
@@ -189,33 +161,24 @@ cdef int accumulate(
 ) noexcept nogil:
     """Add to `moments`, a row for each component: count, first moments, second moments."""
     cdef vec tile_weights[ROWS]
-    cdef Py_ssize_t stride = m.width // LANES, lists = vectors_for(m.components * LIST), tile, first, k
-    cdef Py_ssize_t n_sums = stride * (BLOCK if order == COVARIANCES else 2)
+    cdef Py_ssize_t tile, first, k
     cdef Block b
-    b.x = allocate(tile_vectors(m) + BLOCK * stride + n_sums + 2 * lists + vectors_for(m.components))
-    if b.x == NULL:
+    if open_block(m, &b, m.width // LANES * (BLOCK if order == COVARIANCES else 2)) != OK:
         return NO_MEMORY
-    b.rows = b.x + tile_vectors(m)
-    b.sums = b.rows + BLOCK * stride
-    b.posteriors = <real*>(b.sums + n_sums)
-    b.frames = <int32_t*>(b.sums + n_sums + lists)
-    b.counts = b.frames + m.components * LIST
-    memset(b.counts, 0, m.components * sizeof(int32_t))
-
     for tile in range(round_up(frames.n, TILE) // TILE):
-        first = tile * TILE % BLOCK
-        load_tile(m, frames, tile * TILE, b.x, b.rows + first * stride)
-        load_weights(weights, tile * TILE, frames.n, tile_weights)
+        first = tile * TILE
+        load_into_block(m, frames, first, &b)
+        load_weights(weights, first, frames.n, tile_weights)
         if m.kind == CENTROIDS:
-            log_likelihood[0] += sum_lanes(list_nearest(m, b, first, tile_weights))
+            log_likelihood[0] += sum_lanes(list_nearest(m, &b, first % BLOCK, tile_weights))
         else:
-            log_likelihood[0] += sum_lanes(list_posteriors(m, b, first, tile_weights))
-        if first + TILE == BLOCK or (tile + 1) * TILE >= frames.n:
+            log_likelihood[0] += sum_lanes(list_posteriors(m, &b, first % BLOCK, tile_weights))
+        if ends_block(frames, first):
             for k in range(m.components):
                 if b.counts[k]:
-                    add_component(m, b, k, order, moments + k * row_length)
+                    add_component(m, &b, k, order, moments + k * row_length)
     if order == COVARIANCES:
         for k in range(m.components):
             mirror(moments + k * row_length + 1 + m.dims, m.dims)
-    free(b.x)
+    close_block(&b)
     return OK

@@ -157,6 +157,20 @@ PRIMITIVE void transpose(vec *square) {
 #endif
 }
 
+PRIMITIVE vec sums_of(vec *square) {
+#define EVEN_LANES(i) (i / GROUP * GROUP + 2 * i % GROUP + i % GROUP / (GROUP / 2) * LANES)
+#define ODD_LANES(i) (EVEN_LANES(i) + 1)
+    _Pragma("GCC unroll 4") for (int n = LANES / 2; n >= LANES / GROUP; n /= 2)
+        _Pragma("GCC unroll 8") for (int i = 0; i < n; i++)
+            square[i] = SHUFFLE(square[2 * i], square[2 * i + 1], EVEN_LANES) +
+                        SHUFFLE(square[2 * i], square[2 * i + 1], ODD_LANES);
+#if GROUP < LANES
+    return SHUFFLE(square[0], square[1], LOW_HALVES) + SHUFFLE(square[0], square[1], HIGH_HALVES);
+#else
+    return square[0];
+#endif
+}
+
 /* ---- Memory ---- */
 
 PRIMITIVE vec *allocate(ptrdiff_t count) {
@@ -347,6 +361,36 @@ PRIMITIVE vec vlog2(vec x) {
     vec s = (m - 1) / (m + 1), sum = splat(0);
     for (int i = IS_DOUBLE ? 19 : 9; i > 0; i -= 2) sum = sum * (s * s) + (real)(2 * M_LOG2E / i);
     return __builtin_convertvector(offset >> MANTISSA_BITS, vec) + sum * s;
+}
+
+/* ---- Pairs of 16-bit integers ---- */
+
+#if defined(INTRINSIC) && !IS_DOUBLE
+#define FAST_PAIRS 1
+#else
+#define FAST_PAIRS 0
+#endif
+
+PRIMITIVE mask no_lanes(void) { return (mask){0}; }
+PRIMITIVE vec as_reals(mask whole) { return __builtin_convertvector(whole, vec); }
+
+PRIMITIVE mask as_pairs(vec low, vec high) {
+    const vec rounder = splat((integer)3 << (MANTISSA_BITS - 1));
+    return (mask)(((bit_patterns)(low + rounder) & 0xffff) | (bit_patterns)(high + rounder) << 16);
+}
+
+PRIMITIVE mask add_pairs(mask total, mask pairs, int32_t pair) {
+#if !FAST_PAIRS
+    for (int i = 0; i < LANES; i++)
+        total[i] += (int16_t)pairs[i] * (int16_t)pair + (int16_t)(pairs[i] >> 16) * (pair >> 16);
+    return total;
+#elif defined(__AVX512F__)
+    return (mask)_mm512_dpwssd_epi32((__m512i)total, (__m512i)pairs, _mm512_set1_epi32(pair));
+#elif defined(__AVX2__)
+    return total + (mask)_mm256_madd_epi16((__m256i)pairs, _mm256_set1_epi32(pair));
+#else
+    return total + (mask)_mm_madd_epi16((__m128i)pairs, _mm_set1_epi32(pair));
+#endif
 }
 
 #endif

@@ -6,10 +6,11 @@ from libc.stdint cimport int32_t
 cdef extern from "simd.h" nogil:
     ctypedef double real  # float or double, as the module is built
     ctypedef double vec   # LANES reals
-    ctypedef int mask     # LANES truths; combine with & | ~
+    ctypedef int mask     # LANES truths, to combine with & | ~; or LANES integers
 
     enum:
         IS_DOUBLE
+        FAST_PAIRS  # whether add_pairs costs no more than one multiplication
         LANES
         ROWS  # vectors in a tile
         TILE  # frames in a tile: ROWS x LANES
@@ -23,6 +24,7 @@ cdef extern from "simd.h" nogil:
     unsigned lanes_above(vec a, vec b)  # bit i is set if a > b in lane i
     real sum_lanes(vec v)
     void transpose(vec* square)         # LANES vectors, in place
+    vec sums_of(vec* square)            # lane i is sum_lanes(square[i]); spoils `square`
 
     vec* allocate(Py_ssize_t count)     # aligned; NULL on failure; release with free()
     void prefetch(const void* p)
@@ -46,3 +48,8 @@ cdef extern from "simd.h" nogil:
     vec vsqrt(vec a)
     vec vexp2(vec x)                    # for x <= 127; never below 2^-100, so never subnormal
     vec vlog2(vec x)                    # for positive, normal x
+
+    mask no_lanes()                     # false, or 0
+    vec as_reals(mask whole)
+    mask as_pairs(vec low, vec high)    # two values a lane, each rounded to 16 bits
+    mask add_pairs(mask total, mask pairs, int32_t pair)  # total + low x low + high x high

@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from voxgauss._checks import Float64, Floats
 
 SEED_CANDIDATES: int
+MODELS_PER_TILE: int
 
 class Kernel:
     conditioning: float
@@ -22,8 +23,7 @@ class Seeding:
     def choose(self, uniforms: Float64, seeds: NDArray[np.intp]) -> None: ...
 
 class AdaptedModels:
-    conditioning: float
-    def __init__(self, ubm: Kernel, variances: Float64, means: list[Float64], top: int) -> None: ...
+    def __init__(self, ubm: Kernel, means: list[Float64], top: int) -> None: ...
     def add_ratios(self, x: Floats, out: Float64) -> None: ...
 
 def multiply_add(rounds: int) -> int: ...

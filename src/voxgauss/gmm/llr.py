@@ -11,10 +11,10 @@ from voxgauss._checks import Float64, as_frames, native, whole
 from voxgauss._native import kernels
 from voxgauss._threads import in_threads, spans
 from voxgauss.errors import VoxgaussError
-from voxgauss.gmm.mixture import WORST_CONDITIONING, Mixture, refuse
+from voxgauss.gmm.mixture import Mixture
 from voxgauss.gmm.model import GMM
 
-_MODELS_PER_JOB = 50
+_MODELS_PER_JOB = 64
 _TERMS_PER_JOB = 2**32
 
 Piece = tuple[int, NDArray[Any]]  # an utterance's number, and some of its frames
@@ -92,20 +92,17 @@ def _adapted_sums(
     ubm: Mixture, models: list[Mixture], pieces: list[NDArray[Any]], top: int
 ) -> Float64:
     """Return summed ratios, (pieces, models), by the kernel that shares the UBM's densities."""
-    build, kernel, means = kernels(), ubm.kernel(), [model.means for model in models]
-    single = isinstance(kernel, build.mixtures.Kernel)
-    if single:
-        adapted = build.mixtures.AdaptedModels(kernel, ubm.covariances, means, top)
-    if not (single and adapted.conditioning < 5 * WORST_CONDITIONING):
-        adapted = build.mixtures_double.AdaptedModels(ubm.kernel(True), ubm.covariances, means, top)
+    build, kernel = kernels(), ubm.kernel()
+    module = build.mixtures if isinstance(kernel, build.mixtures.Kernel) else build.mixtures_double
+    if not top and len(models) <= module.MODELS_PER_TILE // 8:  # most lanes would be idle
+        return _separate_sums(ubm, models, pieces)
+    adapted = module.AdaptedModels(kernel, [model.means for model in models], top)
     sums = np.zeros((len(pieces), len(models)))
     for x, row in zip(pieces, sums, strict=True):
         adapted.add_ratios(x, row)
-    # A frame far from everything can favour one model by more than the kernel's range.
-    for piece, model in np.argwhere(~np.isfinite(sums)):
-        if top:
-            refuse(pieces[piece])
-        sums[piece, model] = _separate_sums(ubm, [models[model]], [pieces[piece]]).item()
+        # A frame far from everything can favour one model by more than the kernel's range.
+        if len(beyond := np.flatnonzero(~np.isfinite(row))):
+            row[beyond] = _separate_sums(ubm, [models[i] for i in beyond], [x])[0]
     return sums
 
 
