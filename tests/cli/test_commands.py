@@ -183,6 +183,14 @@ def test_progress_goes_to_a_terminal_and_the_result_to_standard_output(corpora, 
     assert b"Scoring" in shown
 
 
+def test_a_decoders_own_remarks_are_not_shown(tmp_path):
+    (path := tmp_path / "ana/1.mp3").parent.mkdir()
+    path.write_text("not audio" * 999)
+    arguments = ["train", tmp_path, "--system", "clafic", "-o", tmp_path / "x"]
+    said = in_new_process(arguments, stderr=subprocess.PIPE, text=True).communicate()[1]
+    assert said == f"error: {path}: not audio that can be read (no MPEG frames)\n"
+
+
 def test_a_reader_that_has_gone_causes_no_traceback():
     process = in_new_process(["info"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.close()

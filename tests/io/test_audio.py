@@ -169,6 +169,8 @@ def test_an_excerpt(tmp_path, voice, suffix):
         ("a.m4a", b"", "is empty"),
         ("a.wav", b"Dear reader, this is a letter.", "not audio"),
         ("a.webm", b"Dear reader, this is a letter.", "damaged"),
+        ("a.mp3", b"Dear reader, this is a letter." * 99, r"not audio .*\(no MPEG frames"),
+        ("a.au", b"Dear reader, this is a letter.", "no header"),
         ("a.raw", bytes(1000), "no header"),
         ("a.wav", wav(b""), "no samples"),
         ("a.wav", wav(bytes(1000), size=0), "no samples"),

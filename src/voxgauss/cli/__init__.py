@@ -46,6 +46,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         command = typer.main.get_command(_application(arguments))
         with (
+            output.c_libraries_silenced(),
             progress.shown(sys.stderr.isatty()),
             command.make_context("voxgauss", [*arguments] or ["--help"]) as context,
         ):

@@ -1,5 +1,6 @@
 """`voxgauss demo`: a tour of the library on synthetic voices."""
 
+import dataclasses
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def _verify_someone() -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder, Verifier(Path(folder, "demo.db")) as verifier:
         verifier.enroll("ana", enrolment)
         return [
-            {"voice": voice, **verifier.verify("ana", recording)._asdict()}
+            {"voice": voice, **dataclasses.asdict(verifier.verify("ana", recording))}
             for voice, recording in [("ana", ana), ("a stranger", stranger)]
         ]
 

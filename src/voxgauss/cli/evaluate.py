@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from voxgauss import evaluation
+from voxgauss._checks import one_of
 from voxgauss.cli import options, output
 from voxgauss.errors import VoxgaussError
 from voxgauss.evaluation.plots import require_matplotlib
@@ -52,12 +53,13 @@ def evaluate(
     if report:
         require_matplotlib()
         require_numba()
-    loaded = load(model) if model else None
+    name = one_of("default" if system is None else system, "the system", SYSTEMS)
+    loaded = load(model) if model is not None else None
     if loaded and system and loaded.name != system:
         raise VoxgaussError(f"{model} holds a {loaded.name} system, but --system is {system}")
     with options.running_on(scheduler):
         result = evaluation.evaluate(
-            loaded or system or "default",
+            loaded or name,
             enroll,
             test,
             background=background and read_corpus(background, genders),

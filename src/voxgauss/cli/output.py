@@ -1,10 +1,12 @@
 """What commands print: results on standard output, all else on standard error."""
 
+import contextlib
 import json
 import math
+import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TextIO
 
 import numpy as np
@@ -26,6 +28,25 @@ def note_skipped(causes: Iterable[str]) -> None:
     """Print why each recording was left out."""
     for cause in causes:
         note(f"skipped {cause}")
+
+
+@contextlib.contextmanager
+def c_libraries_silenced() -> Iterator[None]:
+    """Keep standard error for Python alone: the MP3 decoder writes its own remarks there."""
+    stream: TextIO = sys.stderr
+    if sys.stderr is not sys.__stderr__ or os.environ.get("VOXGAUSS_TRACEBACK"):
+        yield
+        return
+    with (
+        open(os.dup(2), "w", 1, stream.encoding, stream.errors) as ours,
+        open(os.devnull, "wb") as nowhere,
+        contextlib.redirect_stderr(ours),
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(ours.fileno(), 2)
 
 
 def say_json(result: object) -> None:

@@ -27,6 +27,8 @@ _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _MEDIA_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav"
 _MEDIA_SIGNATURE = re.compile(rb"(?s)....ftyp|\x1a\x45\xdf\xa3|\xff[\xf1\xf9]")
+_NO_HEADER = "no header gives the rate and format of the audio"
+_BAD_MPEG = 7  # a code whose own text, that the file does not exist, is misleading
 _UNSURE_OF_LAYOUT = "detection failed"  # in libsndfile's log; it then reads such a file as noise
 
 Block: TypeAlias = NDArray[np.int16 | np.float32]  # (frames, channels)
@@ -52,9 +54,10 @@ def open_audio(path: str, start: float) -> Iterator[Stream]:
             # With its folder, since libsndfile takes "-" for standard input.
             file = _sequential_file()(os.fsencode(os.path.join(os.curdir, path)))
         except TypeError as error:
-            raise VoxgaussError("raw audio has no header to give its rate and format") from error
+            raise VoxgaussError(_NO_HEADER) from error
         except soundfile.LibsndfileError as error:
-            _require_misnamed_media(path, error.error_string)
+            refusal = "no MPEG frames" if error.code == _BAD_MPEG else error.error_string
+            _require_misnamed_media(path, refusal)
         else:
             with file, _decoding(soundfile.LibsndfileError):
                 yield _sndfile_stream(file, start)
@@ -87,6 +90,8 @@ def _sequential_file() -> Any:
 
 
 def _sndfile_stream(file: Any, start: float) -> Stream:
+    if file.format == "RAW":  # libsndfile has gone by the suffix, and would decode anything
+        raise VoxgaussError(_NO_HEADER)
     if file.subtype == "PCM_24" and _UNSURE_OF_LAYOUT in file.extra_info:
         raise VoxgaussError("its header gives 24-bit samples in 32-bit blocks, of unknown layout")
     known = file.can_seek() and file.frames != _UNKNOWN_LENGTH
