@@ -37,7 +37,7 @@ def products(rows, const int16_t[::1] x, float[::1] out):
                 if held[n - 1].len != width:
                     raise ValueError(f"a vector has {held[n - 1].len} values, not {width}")
             with nogil:
-                for i in range(0, n, STREAMS):
+                for i from 0 <= i < n by STREAMS:
                     multiply(&held[i], n - i, &x[0], width, &out[done + i])
         finally:
             for i in range(n):
