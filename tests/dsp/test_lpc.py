@@ -74,6 +74,7 @@ def test_any_shape(each_isa, order, extra, hop, more):
 
 def test_real_speech_without_preemphasis(each_isa, speech):
     x = soxr.resample(speech[0][:48000], 16000, 8000)
+    x += 1e-5 * np.resize(COLOURED, len(x))  # SciPy cannot solve for digital silence
     expected = reference.lpcc(x, 240, 80, 20, 0)
     np.testing.assert_allclose(vg.lpcc(x, 8000, preemphasis=0), expected, atol=1e-5)
 

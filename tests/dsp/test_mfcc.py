@@ -32,8 +32,9 @@ def test_the_fft_covers_the_frame_at_any_rate(each_isa, rate, length):
 
 
 def test_real_speech(each_isa, speech):
-    expected = reference.mfcc(speech[0], 16000, 400, 160, 60, 100)
-    np.testing.assert_allclose(vg.mfcc(*speech, 60, 100), expected, atol=5e-3)
+    x = speech[0] + 1e-5 * np.resize(NOISE, len(speech[0]))  # the reference has no floor
+    expected = reference.mfcc(x, 16000, 400, 160, 60, 100)
+    np.testing.assert_allclose(vg.mfcc(x, 16000, 60, 100), expected, atol=5e-3)
 
 
 def test_gain_moves_only_the_first_coefficient(each_isa):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -27,6 +29,19 @@ def test_steps_match_scikit_learn(each_isa, covariance):
         np.testing.assert_allclose(getattr(gmm, name), getattr(peer, name + "_"), atol=2e-4)
     assert gmm.convergence.steps == 8 and not gmm.convergence.converged
     assert gmm.convergence.log_likelihoods[-1] == pytest.approx(peer.lower_bound_, abs=1e-4)
+
+
+def test_statistics_and_a_step_match_kaldi(each_isa, shared):
+    folder = shared / "reference/kaldi"
+    gmm = vg.GMM.from_kaldi(folder / "small.dubm")
+    stats = gmm.stats(vg.mfcc(*vg.read_audio(folder / "test.wav"), preset="kaldi"))
+    blocks = re.findall(r"\[(.*?)\]", (folder / "small.acc.txt").read_text(), re.DOTALL)
+    counts, sums, _ = (np.array(block.split(), float) for block in blocks)
+    np.testing.assert_allclose(stats.counts, counts, atol=1e-3)
+    np.testing.assert_allclose((stats.first + stats.counts[:, None] * gmm.means).ravel(), sums, atol=0.05)
+    stepped = vg.GMM.from_kaldi(folder / "small.after_1_em.dubm.txt")
+    for name, values in gmm.update(stats).arrays().items():
+        np.testing.assert_allclose(values, getattr(stepped, name), 1e-3, 1e-3)
 
 
 def test_25_steps_match_bob(each_isa, shared):

@@ -50,6 +50,7 @@ def moments(gmm, x, weights=1.0):
 
 def llr(ubm, speaker, x, top=None):
     world, own = log_densities(ubm, x), log_densities(speaker, x)
-    best = np.argsort(-world, axis=1)[:, :top]
-    own, world = (logsumexp(np.take_along_axis(v, best, 1), axis=1) for v in (own, world))
-    return np.mean(own - world)
+    if top:
+        best = np.argsort(-world, axis=1)[:, :top]
+        world, own = np.take_along_axis(world, best, 1), np.take_along_axis(own, best, 1)
+    return np.mean(logsumexp(own, axis=1) - logsumexp(world, axis=1))

@@ -17,11 +17,13 @@ def add_deltas(features: ArrayLike, order: int = 2, width: int = 2) -> Float32:
 
     d[t] = sum_k k (c[t + k] - c[t - k]) / (2 sum_k k^2) for k = 1..width; the end frames repeat.
     """
-    x = _checked(features, np.float32)
+    x = _checked(features)
     n, dims = x.shape
     out = np.empty((n, (whole(order, "order", 0, 8) + 1) * dims), np.float32)
-    out[:, :dims] = x
+    out[:, :dims] = _narrowed_differences(x)
     kernels().spectral.deltas(out, dims, whole(width, "width", 1, 100))
+    if x.dtype == np.float64:
+        out[:, :dims] = _checked(x, np.float32)
     return out
 
 
@@ -61,7 +63,7 @@ def rasta(features: ArrayLike, pole: float = 0.98) -> Float32:
 
     The filter starts as if the first frame had always been there, so a constant gives 0.
     """
-    x = _checked(features, np.float32)
+    x = _narrowed_differences(_checked(features))
     out = np.empty(x.shape, np.float32)
     kernels().spectral.rasta(x, number(pole, "pole", 0, 1), out)
     return out
@@ -71,6 +73,11 @@ def _checked(features: ArrayLike, dtype: type | None = None) -> Floats:
     x = native(as_frames(features), dtype)
     require_finite(x, "features")
     return x
+
+
+def _narrowed_differences(x: Floats) -> Floats:
+    """Return float32 for a filter that ignores an offset: float64 loses its offset first."""
+    return x if x.dtype == np.float32 else _checked(x - x[:1], np.float32)
 
 
 @functools.lru_cache(maxsize=32)
