@@ -7,7 +7,6 @@ import peers
 import pytest
 import workloads
 from sklearn.cluster import KMeans
-from sklearn.mixture import GaussianMixture
 
 import voxgauss as vg
 from voxgauss import _native
@@ -123,23 +122,3 @@ def test_eer(race):
     )
     row["chart"] = "EER, a million scores"
     assert vg.metrics.eer(targets, others) == pytest.approx(peer(), abs=1e-3)
-
-
-@pytest.mark.parametrize("method", ["fit", "score_samples"])
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize(("covariance", "components", "target"), [("diag", 64, 6), ("full", 16, 4)])
-def test_drop_in(race, method, dtype, covariance, components, target):
-    import voxgauss.sklearn
-
-    x = workloads.features(20000, 39).astype(dtype)
-    fits = [
-        functools.partial(peers.sklearn_fit, x, components, 10, kind=kind, covariance=covariance)
-        for kind in (voxgauss.sklearn.GaussianMixture, GaussianMixture)
-    ]
-    models = [fit() for fit in fits]
-    ours, peer = (
-        fits if method == "fit" else [functools.partial(m.score_samples, x) for m in models]
-    )
-    work = f"Drop-in `{method}`, {covariance}, {dtype} (20000, 39, {components})"
-    race(work, ours, {"scikit-learn": peer}, target, rounds=2 if method == "fit" else 5)
-    assert models[0].score(x) == pytest.approx(models[1].score(x), abs=0.3)

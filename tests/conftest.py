@@ -19,6 +19,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "kernels: runs on every kernel build, and in `make sanitize`"
+    )
+    # A failed bounds check in a kernel has no caller to raise to.
+    config.addinivalue_line("filterwarnings", "error::pytest.PytestUnraisableExceptionWarning")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "each_isa" in item.fixturenames:
+            item.add_marker("kernels")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real speech and reference results. Where it is named, it must exist."""
