@@ -1,6 +1,7 @@
 """Many independent jobs (files, speakers): where they run, and who watches their progress."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
@@ -21,7 +22,7 @@ watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextlib.contextmanager
 def using(variable: ContextVar[Item], value: Item) -> Iterator[None]:
-    """Set `runner` or `watcher` inside a `with` block."""
+    """Set a context variable, such as `runner`, inside a `with` block."""
     token = variable.set(value)
     try:
         yield
@@ -42,9 +43,11 @@ def each(function: Callable[[Item], Result], items: Sequence[Item], label: str) 
     """
     if len(items) <= 1:
         return map(function, items)
+    results = runner.get()(functools.partial(_job, function), items)
+    return watched(results, label, len(items))
 
-    def job(item: Item) -> Result:
-        with using(watcher, None), using(runner, in_threads):
-            return function(item)
 
-    return watched(runner.get()(job, items), label, len(items))
+def _job(function: Callable[[Item], Result], item: Item) -> Result:
+    """Jobs that a job starts run where it does, unwatched."""
+    with using(watcher, None), using(runner, in_threads):
+        return function(item)
