@@ -29,6 +29,20 @@ cdef inline void add_products(
             total[t] += early[j - t // 2] * late[j + (t + 1) // 2]
 
 
+cdef inline void accumulate_energy(const vec* x, Py_ssize_t length, vec* energy) noexcept nogil:
+    """energy[j] = the sum of x[:j]^2. Two samples a step halve the wait for the last sum."""
+    cdef vec total = splat(0), square
+    cdef Py_ssize_t pair, j
+    for pair in range(length // 2):
+        j = 2 * pair
+        square = x[j] * x[j]
+        energy[j], energy[j + 1] = total, total + square
+        total += square + x[j + 1] * x[j + 1]
+    energy[length // 2 * 2] = total
+    if length % 2:
+        energy[length] = total + x[length - 1] * x[length - 1]
+
+
 cdef inline vec pair_energy(
     const vec* energy, Py_ssize_t first, Py_ssize_t last, Py_ssize_t lag
 ) noexcept nogil:
@@ -67,10 +81,8 @@ cdef class PitchAnalyser:
         cdef vec total[LAG_GROUP]
         cdef Py_ssize_t middle = self.length // 2, half = (self.length - self.n_lags) * 5 // 11
         cdef Py_ssize_t inner_first = middle - half // 2, inner_last = middle + half // 2
-        cdef Py_ssize_t first = middle - half, last = middle + half, group, lag, t, j
-        energy[0] = splat(0)
-        for j in range(self.length):
-            energy[j + 1] = energy[j] + x[j] * x[j]
+        cdef Py_ssize_t first = middle - half, last = middle + half, group, lag, t
+        accumulate_energy(x, self.length, energy)
         cdef vec rounding = energy[self.length] * splat(1e-5) + splat(1e-30)
         for group in range(self.n_lags // LAG_GROUP):
             lag = group * LAG_GROUP

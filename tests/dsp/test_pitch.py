@@ -11,7 +11,7 @@ import voxgauss as vg
 from voxgauss import synthetic
 from voxgauss._native import kernels
 from voxgauss.dsp.framing import Framing
-from voxgauss.dsp.pitch import _candidate_extractor, _shaping_filter
+from voxgauss.dsp.pitch import _candidates, _shaping_filter
 from voxgauss.io.audio import resample
 
 HOD, HEED = (730, 1090, 2440, 3400), (270, 2290, 3010, 3600)
@@ -19,7 +19,7 @@ HOD, HEED = (730, 1090, 2440, 3400), (270, 2290, 3010, 3600)
 
 def test_candidates_match_the_equations(speech, each_isa):
     samples = speech[0][16000:40000]
-    rows = _candidate_extractor(kernels(), 16000, Framing(640, 160))(samples)
+    rows = _candidates(kernels(), samples, 16000, Framing(640, 160))
     strengths, hz = reference.pitch_candidates(samples, _shaping_filter(4000))
     assert (strengths[:, 0] > 0.8).sum() > 20
     np.testing.assert_allclose(rows[:, :4], strengths, atol=1e-3)

@@ -1,6 +1,7 @@
 """The fundamental frequency of speech, by autocorrelation and a path search."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,6 @@ from numpy.typing import ArrayLike
 from voxgauss._checks import Float32, Float64, as_samples, number
 from voxgauss._native import Build, kernels
 from voxgauss._threads import for_spans
-from voxgauss.dsp.extractor import Extractor
 from voxgauss.dsp.framing import Framing
 from voxgauss.dsp.tracks import frame_centres, low_pass, voice_rate
 
@@ -17,6 +17,7 @@ _LEAST_ANALYSIS_RATE = 3900
 _CUTOFF_HZ = 1300
 _TILT_HZ = 600
 _RUMBLE_HZ = 50
+_SAMPLES_PER_JOB = 2**19
 _PATH_FRAMES_PER_JOB = 16_384
 _PATH_MARGIN_FRAMES = 1024
 
@@ -37,7 +38,7 @@ def pitch(
     rate = voice_rate(rate)
     framing = Framing.from_ms(rate, number(frame_ms, "frame_ms", 35, 200), hop_ms)
     build = kernels()
-    candidates = _candidate_extractor(build, rate, framing)(signal)
+    candidates = _candidates(build, signal, rate, framing)
     f0 = np.empty(len(candidates), np.float32)
 
     def search(frames: slice) -> None:
@@ -49,18 +50,23 @@ def pitch(
     return frame_centres(framing, rate, len(f0)), f0
 
 
+def _candidates(build: Build, signal: Float32, rate: int, framing: Framing) -> Float32:
+    """Return each frame's strengths, their pitches in log2 Hz, and its level in dB."""
+    analyser, hop = _analyser(build, rate, framing.length), framing.hop
+    out = np.empty((framing.count(len(signal)), build.voice.CANDIDATE_COLUMNS), np.float32)
+    run = 16 * max(1, _SAMPLES_PER_JOB // (16 * hop))  # overlapping frames share their filtering
+    for_spans(lambda rows: analyser.run(signal, rows.start * hop, hop, out[rows]), len(out), run)
+    return out
+
+
 @functools.lru_cache(maxsize=32)
-def _candidate_extractor(build: Build, rate: int, framing: Framing) -> Extractor:
+def _analyser(build: Build, rate: int, length: int) -> Any:
     step = max(1, rate // _LEAST_ANALYSIS_RATE)
     voice = build.voice
     decimator = voice.Decimator(low_pass(min(_CUTOFF_HZ / rate, 0.35), 3 * step), step)
     shaper = voice.Decimator(_shaping_filter(rate / step), 1)
-    length = round(framing.length / step)
-    analyser = voice.PitchAnalyser(decimator, shaper, rate / step, length, LOW_HZ, HIGH_HZ)
-    return Extractor(
-        framing,
-        voice.CANDIDATE_COLUMNS,
-        lambda signal, start, out: analyser.run(signal, start, framing.hop, out),
+    return voice.PitchAnalyser(
+        decimator, shaper, rate / step, round(length / step), LOW_HZ, HIGH_HZ
     )
 
 
