@@ -158,7 +158,7 @@ cdef class AdaptedModels:
     def add_ratios(self, x, double[::1] out):
         """out[model] += sum_t ln p_model(x_t) - ln p_ubm(x_t)."""
         cdef const Mixture* m = &self.ubm.m
-        cdef Frames frames = self.ubm.frames_of(x)
+        cdef Frames frames = frames_of(x)
         cdef Py_ssize_t n_sums = min(frames.n, <Py_ssize_t>BLOCK) * self.tiles * ROWS, tile, first, r, k
         cdef vec weights[ROWS]
         cdef unsigned present

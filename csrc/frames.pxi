@@ -10,6 +10,17 @@ cdef struct Frames:
     Py_ssize_t n
 
 
+cdef Frames frames_of(x) except *:
+    """View a C-contiguous float32 or float64 array, which the caller keeps alive."""
+    cdef const float[:, ::1] narrow
+    cdef const double[:, ::1] wide
+    if x.itemsize == 4:
+        narrow = x
+        return Frames(&narrow[0, 0], False, narrow.shape[0])
+    wide = x
+    return Frames(&wide[0, 0], True, wide.shape[0])
+
+
 cdef inline void load_square(
     const Mixture* m, const number* data, Py_ssize_t count, Py_ssize_t d, Py_ssize_t dims,
     vec* x, vec* rows,

@@ -94,7 +94,7 @@ cdef class Seeding:
     cdef readonly double potential  # the sum of the odds
 
     def __cinit__(self, Kernel origin, x, const double[::1] weights):
-        cdef Frames frames = origin.frames_of(x)
+        cdef Frames frames = frames_of(x)
         cdef const double* given = optional(weights)
         cdef Py_ssize_t tile
         self.n, self.dims, self.width = frames.n, origin.m.dims, origin.m.width

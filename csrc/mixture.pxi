@@ -4,7 +4,7 @@
 # no precision, and in base 2, so that exponentials are cheap:
 #     log2(w_k N(x | k)) = constant_k - |W_k x - W_k mean_k|^2,  W_k' W_k = precision_k log2(e) / 2
 
-from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, NAN, fabs, log2, sqrt
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_PI, NAN, fabs, isnan, log2, sqrt
 from libc.stdint cimport int32_t
 
 cdef enum:
@@ -49,7 +49,7 @@ cdef int lay_out(
     Mixture* m, Kind kind, Py_ssize_t components, Py_ssize_t dims,
     const double* weights, const double* means, const double* covariances,
 ) noexcept nogil:
-    """Fill `m`; `release` frees it. CENTROIDS take no weights and no covariances."""
+    """Fill `m`; `release` frees it. CENTROIDS take no weights, and one row of variances or none."""
     cdef Py_ssize_t width = round_up(dims, LANES), padded = round_up(components, SPAN), k, d
     cdef Py_ssize_t n_terms = padded * (triangle_terms(dims) if kind == FULL else 2 * dims)
     cdef Py_ssize_t size = vectors_for(2 * width + 2 * components * width + padded + n_terms)
@@ -77,7 +77,7 @@ cdef int lay_out(
 
     for k in range(components):
         if kind == CENTROIDS:
-            lay_out_centroid(m, k)
+            lay_out_centroid(m, k, covariances)
         elif kind == DIAGONAL:
             lay_out_diagonal(m, k, weights[k], covariances + k * dims)
     if kind == DIAGONAL and worth_screening(components, dims):
@@ -90,17 +90,16 @@ cdef void release(Mixture* m) noexcept nogil:
     free(m.screen.standard)
 
 
-cdef void lay_out_centroid(Mixture* m, Py_ssize_t k) noexcept nogil:
-    """The nearest centroid has the largest c . x - |c|^2 / 2."""
+cdef void lay_out_centroid(Mixture* m, Py_ssize_t k, const double* variances) noexcept nogil:
+    """The nearest centroid has the largest c . x - c . c / 2, each term over its variance."""
     cdef real* terms = m.terms + k // SPAN * SPAN * m.dims + k % SPAN
     cdef const real* mean = m.means + k * m.width
     cdef double norm = 0
     cdef Py_ssize_t d
     for d in range(m.dims):
-        terms[d * SPAN] = mean[d]
-        norm += <double>mean[d] * mean[d]
+        terms[d * SPAN] = mean[d] / variances[d] if variances else mean[d]
+        norm += <double>terms[d * SPAN] * mean[d]
     m.constants[k] = -norm / 2
-    m.conditioning = max(m.conditioning, sqrt(norm))
 
 
 cdef void lay_out_diagonal(
@@ -108,11 +107,13 @@ cdef void lay_out_diagonal(
 ) noexcept nogil:
     cdef real* terms = m.terms + 2 * (k // SPAN * SPAN * m.dims + k % SPAN)
     cdef const real* mean = m.means + k * m.width
+    cdef real* scales = m.scales + k * m.width
     cdef double scale, product = 1, log_determinant = 0, largest = m.conditioning
     cdef Py_ssize_t d
+    for d in range(m.dims):  # apart from the rest, so that the compiler makes vectors of it
+        scales[d] = sqrt(M_LOG2E / 2 / variances[d])
     for d in range(m.dims):
-        scale = sqrt(M_LOG2E / 2 / variances[d])
-        terms[2 * SPAN * d] = m.scales[k * m.width + d] = scale
+        terms[2 * SPAN * d] = scale = scales[d]
         terms[2 * SPAN * d + 1] = scale * mean[d]
         largest = max(largest, fabs(scale * mean[d]) if 1e-12 < scale < 1e12 else INFINITY)
         product *= scale  # one logarithm serves many factors

@@ -11,6 +11,7 @@ include "posteriors.pxi"
 include "kmeans.pxi"
 include "members.pxi"
 include "moments.pxi"
+include "updates.pxi"
 include "adapted.pxi"
 include "peak.pxi"
 
@@ -36,17 +37,16 @@ cdef const double* values_of(array) except NULL:
 
 
 cdef class Kernel:
-    """A mixture ready to run; with no weights and no covariances, a set of centroids."""
+    """A mixture ready to run; with no weights, centroids, which may share one row of variances."""
 
     cdef Mixture m
 
     def __cinit__(self, const double[::1] weights, const double[:, ::1] means, covariances):
         cdef Kind kind = CENTROIDS
-        cdef const double* shares = NULL
-        cdef const double* spreads = NULL
-        if covariances is not None:
+        cdef const double* shares = optional(weights)
+        cdef const double* spreads = NULL if covariances is None else values_of(covariances)
+        if shares:
             kind = DIAGONAL if covariances.ndim == 2 else FULL
-            shares, spreads = &weights[0], values_of(covariances)
         status = lay_out(&self.m, kind, means.shape[0], means.shape[1], shares, &means[0, 0], spreads)
         if status == NOT_POSITIVE_DEFINITE:
             raise ArithmeticError("a covariance matrix is not positive definite")
@@ -59,29 +59,20 @@ cdef class Kernel:
     def conditioning(self):
         return self.m.conditioning
 
-    cdef Frames frames_of(self, x) except *:
-        cdef const float[:, ::1] narrow
-        cdef const double[:, ::1] wide
-        if x.itemsize == 4:
-            narrow = x
-            return Frames(&narrow[0, 0], False, narrow.shape[0])
-        wide = x
-        return Frames(&wide[0, 0], True, wide.shape[0])
-
     def score(self, x, number[::1] log_likelihoods, number[:, ::1] shares):
-        cdef Frames frames = self.frames_of(x)
+        cdef Frames frames = frames_of(x)
         cdef number* wanted = &shares[0, 0] if shares.shape[1] else NULL
         with nogil:
             check(score_frames(&self.m, frames, &log_likelihoods[0], wanted))
 
     def label(self, x, Py_ssize_t[::1] labels):
-        cdef Frames frames = self.frames_of(x)
+        cdef Frames frames = frames_of(x)
         with nogil:
             check(label_frames(&self.m, frames, &labels[0]))
 
     def accumulate(self, x, const double[::1] weights, Order order, double[:, ::1] moments):
         """Add to `moments`; return the log-likelihood, or for centroids minus the inertia."""
-        cdef Frames frames = self.frames_of(x)
+        cdef Frames frames = frames_of(x)
         cdef const double* given = optional(weights)
         cdef double total = 0
         cdef int status

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from voxgauss.systems.recordings import Features
     from voxgauss.systems.registry import load, train
     from voxgauss.systems.speaker import SpeakerModel
+    from voxgauss.systems.voice.profile import describe_voice
     from voxgauss.verifier import Verifier
 
 __version__ = "0.1.0"
@@ -60,6 +61,7 @@ _NAMES = {
     "systems.recordings": ["Features"],
     "systems.registry": ["load", "train"],
     "systems.speaker": ["SpeakerModel"],
+    "systems.voice.profile": ["describe_voice"],
     "verifier": ["Verifier"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
@@ -67,10 +69,10 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [
     "GMM", "FeatureStream", "Features", "NoSpeechError", "SpeakerModel", "Stats", "Subspace",
     "System", "Verifier", "VoxgaussError", "add_deltas", "as_norm", "autocorrelation",
-    "detect_speech", "evaluate", "formants", "frame", "isa", "kmeans", "levinson", "llr", "load",
-    "lpc_to_cepstrum", "lpcc", "metrics", "mfcc", "normalize", "pitch", "preemphasize", "rasta",
-    "read_audio", "read_corpus", "s_norm", "t_norm", "thread_count", "threads", "train", "warp",
-    "z_norm",
+    "describe_voice", "detect_speech", "evaluate", "formants", "frame", "isa", "kmeans", "levinson",
+    "llr", "load", "lpc_to_cepstrum", "lpcc", "metrics", "mfcc", "normalize", "pitch",
+    "preemphasize", "rasta", "read_audio", "read_corpus", "s_norm", "t_norm", "thread_count",
+    "threads", "train", "warp", "z_norm",
 ]  # fmt: skip
 
 

@@ -51,7 +51,7 @@ def native(values: NDArray[Any], dtype: np.dtype[Any] | type | None = None) -> N
     if values.dtype is dtype and flags.c_contiguous and flags.aligned:
         return values
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
-        return np.require(values, np.dtype(dtype).type, "CAE")
+        return np.require(values, np.dtype(dtype).type, ("C", "A", "E"))
 
 
 def require_finite(values: NDArray[Any], name: str) -> None:
@@ -111,7 +111,7 @@ def whole(value: object, name: str, low: int = 1, high: int = 2**62) -> int:
         return value
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
         raise VoxgaussError(f"{name} must be a whole number, not {value!r}")
-    integer = math.floor(value)
+    integer = int(cast(float, value))
     if not low <= integer <= high:
         bound = f"at least {low}" if integer < low else f"at most {high}"
         raise VoxgaussError(f"{name} must be {bound}, not {value}")

@@ -19,5 +19,5 @@ def blaming(source: object) -> Iterator[None]:
         yield
     except VoxgaussError as error:
         raise VoxgaussError(f"{source}: {error}") from error
-    except (LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise VoxgaussError(f"{source}: incomplete or malformed content ({error!r})") from error

@@ -26,4 +26,19 @@ class AdaptedModels:
     def __init__(self, ubm: Kernel, means: list[Float64], top: int) -> None: ...
     def add_ratios(self, x: Floats, out: Float64) -> None: ...
 
+def estimate(
+    moments: Float64, counts: Float64, order: int, means: Float64, covariances: Float64
+) -> None: ...
+def diagonal_steps(
+    x: Floats,
+    sample_weight: Float64 | None,
+    weights: Float64,
+    means: Float64,
+    variances: Float64,
+    floor: Float64,
+    least_weight: float,
+    worst_conditioning: float,
+    tol: float,
+    history: Float64,
+) -> tuple[int, int]: ...
 def multiply_add(rounds: int) -> int: ...

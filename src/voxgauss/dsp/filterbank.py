@@ -34,7 +34,7 @@ class FilterBank(NamedTuple):
 
     def filters(self, rate: int, fft_size: int) -> Float64:
         """Return (n_bands, fft_size / 2 + 1) triangles of height 1, straight on the scale."""
-        bins = self._on_scale(np.fft.rfftfreq(fft_size, 1 / rate))
+        bins = self._on_scale(np.linspace(0, rate / 2, fft_size // 2 + 1))
         low, high = self._on_scale(np.array([self.low_hz, self.high_hz]))
         step = (high - low) / (self.n_bands + 1)
         centres = low + step * np.arange(1, self.n_bands + 1)

@@ -103,7 +103,7 @@ def lloyd(frames: Frames, centroids: Centroids, max_iter: int, settled: float) -
     for _ in range(max_iter):
         stats = frames.stats(centroids, Order.MEANS)
         shift = stats.first / np.maximum(stats.moments[:, :1], 1e-300)
-        centroids = Centroids(centroids.means + shift, centroids.double)
+        centroids = Centroids(centroids.means + shift, *centroids[1:])
         if np.vdot(shift, shift) <= settled:
             break
     return centroids

@@ -101,6 +101,7 @@ class Centroids(NamedTuple):
 
     means: Float64
     double: bool
+    variances: Float64 | None = None  # (1, D): the unit of each feature's squared distance
 
     @property
     def frames_per_job(self) -> int:
@@ -108,7 +109,8 @@ class Centroids(NamedTuple):
 
     def kernel(self) -> "Kernel":
         module = kernels().mixtures_double if self.double else kernels().mixtures
-        return module.Kernel(None, self.means, None)
+        kernel: Kernel = module.Kernel(None, self.means, self.variances)
+        return kernel
 
     def gather(self, x: Floats, weights: Float64 | None, order: Order) -> Stats:
         return gather(self.kernel(), self.means, x, weights, order)

@@ -7,13 +7,16 @@ import numpy as np
 
 from voxgauss._checks import Float64
 from voxgauss._jobs import watched
-from voxgauss.gmm.frames import Frames
+from voxgauss._native import kernels
+from voxgauss.gmm.frames import Frames, LocalFrames
 from voxgauss.gmm.kmeans import lloyd, seed_centroids
-from voxgauss.gmm.mixture import Centroids, Mixture
+from voxgauss.gmm.mixture import WORST_CONDITIONING, Centroids, Mixture
 from voxgauss.gmm.statistics import Order, Stats
-from voxgauss.gmm.updates import Update, maximum_likelihood, split
+from voxgauss.gmm.updates import EMPTY_FRAMES, Update, estimate, maximum_likelihood, split
 
-_LLOYD_STEPS = 10
+_LLOYD_STEPS = 5
+_FINEST_UNIT = 1e-3  # of a feature's variance; float32 could not rank by a finer one
+_TERMS_AT_ONCE = 2**31  # a few tenths of a second, so that Ctrl-C is heard
 _STEPS_AFTER_SPLIT = 4
 
 
@@ -59,14 +62,39 @@ def train(
     frames: Frames, start: Mixture, floor: Float64, max_iter: int, tol: float
 ) -> tuple[Mixture, Convergence]:
     """Run EM with variance floors and recovery of empty components."""
+    start, head = _head_start(frames, start, floor, max_iter, tol)
+    if head.converged or head.steps == max_iter:
+        return start, head
     order = start.order
-    return expectation_maximisation(
+    model, rest = expectation_maximisation(
         start,
         lambda model: frames.stats(model, order),
         lambda stats: maximum_likelihood(stats, floor),
-        max_iter,
+        max_iter - head.steps,
         tol,
+        head.log_likelihoods[-1] if head.steps else -np.inf,
     )
+    return model, rest._replace(log_likelihoods=head.log_likelihoods + rest.log_likelihoods)
+
+
+def _head_start(
+    frames: Frames, start: Mixture, floor: Float64, max_iter: int, tol: float
+) -> tuple[Mixture, Convergence]:
+    """Let the kernel take the plain steps of a small diagonal fit, in one release of the GIL."""
+    if start.full or not isinstance(frames, LocalFrames) or frames.n > start.frames_per_job:
+        return start, Convergence((), False, 0, 0)
+    everything = slice(0, frames.n)
+    x, weights = frames.read(everything), frames.read_weights(everything)
+    if weights is not None:
+        weights = weights / weights.max()
+    history = np.empty(min(max_iter, _TERMS_AT_ONCE // (x.size * len(start.means) + 2**20)))
+    arrays = start.weights.copy(), start.means.copy(), start.covariances.copy()
+    steps, floored = kernels().mixtures.diagonal_steps(
+        x, weights, *arrays, floor, EMPTY_FRAMES / len(x), WORST_CONDITIONING, tol, history
+    )
+    record = history[:steps].tolist()
+    converged = steps > 1 and abs(record[-1] - record[-2]) < tol
+    return Mixture(*arrays), Convergence(tuple(record), converged, floored, 0)
 
 
 def starting_sample(frames: Frames, components: int, rng: np.random.Generator) -> Frames:
@@ -77,9 +105,18 @@ def starting_sample(frames: Frames, components: int, rng: np.random.Generator) -
 def kmeans_statistics(
     sample: Frames, components: int, variance: Float64, order: Order, rng: np.random.Generator
 ) -> Stats:
-    """Return the statistics of k-means clusters, from which an M-step makes the first model."""
+    """Return the statistics of k-means clusters, from which an M-step makes the first model.
+
+    Each feature counts in units of its spread about the seeds. Otherwise the widest features
+    decide alone, and EM ends lower.
+    """
     seeds = seed_centroids(sample, components, variance, rng)
-    return sample.stats(lloyd(sample, seeds, _LLOYD_STEPS, 1e-4 * float(variance.mean())), order)
+    around = sample.stats(seeds, Order.VARIANCES)
+    means, variances = estimate(around, np.maximum(around.moments[:, :1], 1e-300))
+    within = around.counts @ variances / around.counts.sum()
+    units = np.where(variance > 0, np.maximum(within, _FINEST_UNIT * variance), 1)
+    start = Centroids(means, seeds.double, units[None])
+    return sample.stats(lloyd(sample, start, _LLOYD_STEPS, 1e-4 * float(variance.mean())), order)
 
 
 def grow_by_splitting(

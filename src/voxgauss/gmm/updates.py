@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauss._checks import Float64, number
+from voxgauss._native import kernels
 from voxgauss.errors import VoxgaussError
 from voxgauss.gmm.mixture import Mixture
 from voxgauss.gmm.statistics import Stats
 
 VARIANCE_FLOOR = 1e-4
-_EMPTY_FRAMES = 0.01  # a component that holds less than this share of one frame is empty
+EMPTY_FRAMES = 0.01  # a component that holds less than this share of one frame is empty
 _SPLIT_SIGMAS = 0.2
 
 
@@ -46,11 +47,10 @@ def data_variance(stats: Stats) -> Float64:
 
 def estimate(stats: Stats, counts: Float64) -> tuple[Float64, Float64]:
     """Return each component's mean and covariance, given its count, (K, 1), made positive."""
-    shift = stats.first / counts
-    second = stats.second
-    if second.ndim == 2:
-        return stats.origin + shift, second / counts - shift * shift
-    return stats.origin + shift, second / counts[:, None] - shift[:, :, None] * shift[:, None, :]
+    means, covariances = stats.origin.copy(), np.empty(stats.second.shape)
+    rows = covariances.reshape(len(means), -1)
+    kernels().mixtures.estimate(stats.moments, counts, stats.order, means, rows)
+    return means, covariances
 
 
 def maximum_likelihood(stats: Stats, floor: Float64) -> Update:
@@ -60,7 +60,7 @@ def maximum_likelihood(stats: Stats, floor: Float64) -> Update:
     """
     counts = stats.counts
     total = counts.sum()
-    least = _EMPTY_FRAMES * total / stats.n_frames
+    least = EMPTY_FRAMES * total / stats.n_frames
     any_empty = counts.min() < least
     means, covariances = estimate(
         stats, (np.maximum(counts, least) if any_empty else counts)[:, None]

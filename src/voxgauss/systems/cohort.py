@@ -54,6 +54,12 @@ class NormalizedSystem(System[AnyCohortSettings]):
     def learn(cls, background: Background[AnyCohortSettings]) -> Arrays:
         settings = background.settings
         world = cls.learn_world(background.frames(settings.background_frames), settings)
+        return cls.with_cohort(world, background)
+
+    @classmethod
+    def with_cohort(cls, world: Arrays, background: Background[AnyCohortSettings]) -> Arrays:
+        """Return the background model, and beside it the cohort that `norm` needs."""
+        settings = background.settings
         if settings.norm == "none":
             return world
         plain = cls(settings, world, background.own_dims)

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from voxgauss._checks import number
 from voxgauss.errors import blaming
 from voxgauss.io import archive
 from voxgauss.io.files import FilePath, read_model_file, write_atomically
@@ -37,7 +38,7 @@ class SpeakerModel:
     def from_bytes(cls, data: bytes, source: str = "the speaker model") -> "SpeakerModel":
         header, arrays = archive.unpack(data, "speaker", source)
         with blaming(source):
-            return cls(header["system"], arrays, float(header["speech_seconds"]))
+            return cls(header["system"], arrays, number(header["speech_seconds"], "speech_seconds"))
 
     def save(self, path: FilePath) -> None:
         write_atomically(path, self.to_bytes())
