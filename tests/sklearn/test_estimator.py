@@ -6,6 +6,7 @@ import re
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 import voxgauss as vg
@@ -164,7 +166,7 @@ def test_our_starts_are_as_good(speech, kind, method):
 
 def test_a_seed_repeats_and_n_init_keeps_the_best_start():
     x = blobs(count=9)
-    for seed in (lambda: 0, lambda: np.random.RandomState(0)):
+    for seed in (lambda: 0, lambda: False, lambda: np.random.RandomState(0)):
         models = [Ours(20, n_init=n, random_state=seed()).fit(x) for n in (1, 1, 2, 4, 16)]
         assert_same_model(models[0], models[1], 0)
         bounds = [model.lower_bound_ for model in models]
@@ -310,6 +312,72 @@ def test_it_refuses_the_same_settings(options):
         Theirs(**options).fit(blobs())
     with pytest.raises(vg.VoxgaussError):
         Ours(**options).fit(blobs())
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda cls: cls(0).fit(blobs()),
+        lambda cls: cls(random_state=np.random).fit(blobs()),
+        lambda cls: cls(5).fit(blobs(4)),
+        lambda cls: cls().fit(blobs() * np.nan),
+        lambda cls: cls().fit(blobs()).predict(abs(blobs()) * np.inf),
+        lambda cls: cls().fit(blobs()).score(blobs(dims=2)),
+        lambda cls: cls().score(blobs()),
+    ],
+)
+def test_common_mistakes_get_the_same_message(mistake):
+    with pytest.raises(ValueError) as theirs:
+        mistake(Theirs)
+    with pytest.raises(ValueError, match=re.escape(str(theirs.value))):
+        mistake(Ours)
+
+
+def test_a_failed_fit_leaves_it_unfitted():
+    model = Ours()
+    with pytest.raises(vg.VoxgaussError):
+        model.fit(blobs() * np.nan)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+def test_parameters_that_float32_cannot_hold_are_an_error(scale):
+    with pytest.raises(vg.VoxgaussError, match="scale the data"):
+        Ours(2, covariance_type="diag", reg_covar=0).fit(np.float32(blobs() * scale))
+
+
+def test_too_few_distinct_rows_give_a_warning():
+    with pytest.warns(ConvergenceWarning, match="2 distinct clusters"):
+        Ours(3).fit(np.repeat(np.eye(2), 10, axis=0))
+
+
+def test_a_subclass_that_changes_a_step_gets_its_way():
+    class EqualWeights(Ours):
+        def _m_step(self, *arguments, **named):
+            super()._m_step(*arguments, **named)
+            self.weights_[:] = 0.25
+
+    np.testing.assert_array_equal(EqualWeights(4).fit(blobs()).weights_, 0.25)
+
+
+def test_data_frames_keep_their_column_names():
+    table = pd.DataFrame(blobs(), columns=list("abcde"))
+    model = Ours(4, random_state=0).fit(table)
+    assert list(model.feature_names_in_) == list("abcde")
+    assert model.bic(table) == Ours(4, random_state=0).fit(blobs()).bic(blobs())
+    with pytest.raises(vg.VoxgaussError, match="feature names"):
+        model.predict(table[list("edcba")])
+    assert not hasattr(model.fit(blobs()), "feature_names_in_")
+
+
+@pytest.mark.parametrize("spacing", [1, 10, 30, 300, 1e4])
+def test_a_tied_covariance_keeps_its_digits_however_far_apart_the_clusters(spacing):
+    x = blobs(spacing=spacing).astype(np.float32)
+    ours = Ours(4, covariance_type="tied", random_state=0, max_iter=0, warm_start=True).fit(x)
+    theirs = Theirs()
+    vars(theirs).update(vars(ours.set_params(max_iter=5, tol=0)))
+    assert_same_model(ours.fit(x), theirs.fit(x.astype(np.float64)), 1e-4)
 
 
 @each_kind

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from voxgauss._checks import as_finite
 from voxgauss.errors import VoxgaussError
@@ -39,8 +39,9 @@ def fitted(estimator: Any) -> Fitted:
     try:
         weights, means = np.asarray(estimator.weights_), np.asarray(estimator.means_)
         roots = np.asarray(estimator.precisions_cholesky_)
-    except AttributeError as error:
-        raise NotFittedError(f"This GaussianMixture instance is not fitted yet: {error}") from None
+    except AttributeError:
+        check_is_fitted(estimator)
+        raise
     contents: list[object] = [estimator.covariance_type]
     contents += [(array.dtype, array.shape, array.tobytes()) for array in (weights, means, roots)]
     known = _known.get(estimator)

@@ -11,16 +11,20 @@ from sklearn.exceptions import ConvergenceWarning
 
 from voxgauss._checks import Float64, Floats, as_frames, native
 from voxgauss._threads import for_spans
-from voxgauss.gmm.kmeans import checked_count
 from voxgauss.gmm.mixture import Mixture
 from voxgauss.gmm.model import GMM
-from voxgauss.gmm.parameters import require_room
-from voxgauss.gmm.sklearn_models import MATRIX_KINDS, pooled, store
+from voxgauss.gmm.sklearn_models import pooled, store
 from voxgauss.sklearn.attributes import fitted
+from voxgauss.sklearn.fallback import with_fallback
 from voxgauss.sklearn.runs import Run, best_run
 from voxgauss.sklearn.starts import starts
 from voxgauss.sklearn.steps import COLLAPSED, CollapseError, Steps
-from voxgauss.sklearn.validation import check_settings, checked_samples, relative_weights
+from voxgauss.sklearn.validation import (
+    check_settings,
+    check_size,
+    checked_samples,
+    relative_weights,
+)
 
 
 class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
@@ -30,10 +34,12 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     is new. The starts "kmeans" and "k-means++" are voxgauss's own, so a seed gives other clusters.
     """
 
+    @with_fallback
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate the parameters by EM. A whole `sample_weight` counts as that many copies."""
         check_settings(self)
         x = native(checked_samples(self, X))
+        check_size(self, x)
         weights = relative_weights(sample_weight, len(x))
         try:
             run = self._train(x, weights, double=x.itemsize == 8)
@@ -41,12 +47,7 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
             if x.itemsize == 8:
                 raise
             run = self._train(x, weights, double=True)  # it may have been float32's rounding
-        try:  # a matrix that is singular but for rounding can pass one factoring and fail the next
-            store(self, run.model, x.dtype)
-            if run.model.full:
-                fitted(self).for_frames(x)[0].kernel()
-        except ValueError as error:
-            raise CollapseError(COLLAPSED) from error
+        self._keep(run.model, x)
         self.converged_, self.n_iter_ = run.convergence.converged, run.convergence.steps
         self.lower_bound_ = x.dtype.type(run.lower_bound)
         self.lower_bounds_ = list(np.array(run.convergence.log_likelihoods, x.dtype))
@@ -55,16 +56,18 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
                 "Best performing initialization did not converge. Try different init parameters, "
                 "or increase max_iter, tol, or check for degenerate data.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 
+    @with_fallback
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> NDArray[np.intp]:
         """Fit, and return the most probable component of each sample."""
         return self.fit(X, y, sample_weight).predict(X)
 
+    @with_fallback
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return ln p(x) for each sample: (n, D) to (n,)."""
         x, model, dtype = self._prepare(X)
@@ -79,11 +82,13 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         total = scores.sum(dtype=np.float64) if weights is None else weights @ scores
         return float(total) / len(scores)
 
+    @with_fallback
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the posterior of each component: (n, D) to (n, K)."""
         x, model, dtype = self._prepare(X)
         return model.score(x, dtype, posteriors=True)[1]
 
+    @with_fallback
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:
         """Return the most probable component of each sample: (n, D) to (n,)."""
         x, model, dtype = self._prepare(X)
@@ -118,6 +123,9 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
             adapted.means_ = model.means.astype(dtype)
         return adapted
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "means_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.array_api_support = False
@@ -125,13 +133,21 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
 
     def _train(self, x: Floats, weights: Float64 | None, double: bool) -> Run:
         steps = Steps(x, weights, self.covariance_type, self.reg_covar, double)
-        count = checked_count(self.n_components, steps.frames, "components")
-        require_room(count, x.shape[1], self.covariance_type in MATRIX_KINDS)
         if not (self.warm_start and hasattr(self, "converged_")):
             return best_run(self, steps, starts(self, steps), -np.inf)
         start = fitted(self).double if double else fitted(self).single
         as_frames(x, start.means.shape[1])
         return best_run(self, steps, [start], float(self.lower_bound_))
+
+    def _keep(self, model: Mixture, x: Floats) -> None:
+        """Set the parameter arrays, and make sure that they can score `x`."""
+        try:
+            with np.errstate(over="raise", under="ignore"):
+                store(self, model, x.dtype)
+            if model.full:  # one that is nearly singular can pass one factoring and fail the next
+                fitted(self).for_frames(x)[0].kernel()
+        except (ValueError, FloatingPointError) as error:
+            raise CollapseError(COLLAPSED) from error
 
     def _prepare(self, X: Any) -> tuple[Floats, Mixture, type]:
         """Return the samples, the mixture that scores them, and the type of the results."""

@@ -1,13 +1,15 @@
 """The model that EM starts from: `init_params`, and the parameters that the user gave."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from voxgauss._checks import Float64, as_finite
-from voxgauss.errors import VoxgaussError
+from voxgauss.errors import VoxgaussError, blaming
 from voxgauss.gmm.kmeans import lloyd, seed_centroids, spread
 from voxgauss.gmm.mixture import Centroids, Mixture
 from voxgauss.gmm.parameters import checked_weights
@@ -49,7 +51,8 @@ def _random_state(seed: Any, ours: bool) -> Any:
 def _given(estimator: Any, count: int, dims: int) -> tuple[Float64 | None, ...]:
     weights = means = covariances = None
     if estimator.weights_init is not None:
-        weights = checked_weights(estimator.weights_init, count)
+        with blaming("weights_init"):
+            weights = checked_weights(estimator.weights_init, count)
     if estimator.means_init is not None:
         means = as_finite(estimator.means_init, "means_init")
         if means.shape != (count, dims):
@@ -89,8 +92,12 @@ def _drawn(method: str, count: int, steps: Steps, state: Any) -> Mixture:
     seeds = seed_centroids(sample, count, variance, state)
     if method == "k-means++":
         return _at_points(seeds.means, steps)
-    means, double = lloyd(sample, seeds, _LLOYD_STEPS, 1e-4 * float(variance.mean()))
-    return steps.estimate(steps.frames.stats(Centroids(means, double or steps.double), steps.order))
+    means, double, _ = lloyd(sample, seeds, _LLOYD_STEPS, 1e-4 * float(variance.mean()))
+    clusters = steps.frames.stats(Centroids(means, double or steps.double), steps.order)
+    if (found := np.count_nonzero(clusters.counts)) < count:
+        message = f"k-means found {found} distinct clusters, not {count}; X may hold duplicate rows"
+        warnings.warn(message, ConvergenceWarning, stacklevel=1)
+    return steps.estimate(clusters)
 
 
 def _random_shares(count: int, steps: Steps, state: np.random.RandomState) -> Stats:

@@ -1,18 +1,21 @@
 """The two steps of EM as scikit-learn takes them: `reg_covar` is added, and nothing is revived."""
 
 import contextlib
+import functools
 
 import numpy as np
 
 from voxgauss._checks import Float64, Floats
 from voxgauss.errors import VoxgaussError
 from voxgauss.gmm.frames import LocalFrames
+from voxgauss.gmm.kmeans import spread
 from voxgauss.gmm.mixture import Centroids, Mixture
 from voxgauss.gmm.sklearn_models import MATRIX_KINDS, pooled
 from voxgauss.gmm.statistics import Order, Stats
 from voxgauss.gmm.updates import Update, estimate
 
 _STARVED = 0.5  # frames
+_WELL_CONDITIONED = 50.0  # subtracting scatters magnifies rounding by the square of this
 COLLAPSED = (
     "Fitting the mixture model failed because some components have ill-defined empirical "
     "covariance. Use fewer components, raise reg_covar, or scale the data."
@@ -40,10 +43,30 @@ class Steps:
         self._phantom = 10 * float(np.finfo(x.dtype).eps)  # scikit-learn adds it to every count
 
     def expect(self, model: Mixture) -> Stats:
+        if self.kind == "tied" and model.kernel_for(self.x).conditioning < _WELL_CONDITIONED:
+            stats = self.frames.stats(model, Order.MEANS)
+            if stats.counts.min() >= _STARVED:
+                return self._with_shared_scatter(stats)
         stats = self.frames.stats(model, self.order)
         if stats.counts.min() < _STARVED:
             self._recount_starved(model, stats)
         return stats
+
+    def _with_shared_scatter(self, stats: Stats) -> Stats:
+        """Add second moments that are right in sum, which is all that a tied covariance needs.
+
+        sum_k second_k = scatter about the overall mean - sum_k (n_k d_k d_k' + d_k f_k' + f_k d_k'),
+        for first moments f_k and offsets d_k of the components from that mean.
+        """
+        offsets, counts = stats.origin - self._overall.origin, stats.counts[:, None]
+        half = offsets.T @ (counts / 2 * offsets + stats.first)
+        second = (self._overall.second[0] - half - half.T).ravel() * (counts / counts.sum())
+        moments = np.hstack([stats.moments, second])
+        return Stats(stats.origin, self.order, moments, stats.log_likelihood)
+
+    @functools.cached_property
+    def _overall(self) -> Stats:
+        return self.frames.stats(Centroids(spread(self.frames)[0][None], True), self.order)
 
     def _recount_starved(self, model: Mixture, stats: Stats) -> None:
         """The kernels skip tiny posteriors, but those are all that pulls a far component in."""

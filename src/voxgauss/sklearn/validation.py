@@ -6,17 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
+from voxgauss import limits
 from voxgauss._checks import Float64, Floats, as_frames, native, number, one_of, whole
 from voxgauss.errors import VoxgaussError
 from voxgauss.gmm.frames import as_weights
-from voxgauss.gmm.sklearn_models import KINDS
+from voxgauss.gmm.parameters import require_room
+from voxgauss.gmm.sklearn_models import KINDS, MATRIX_KINDS
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _METHODS = ("kmeans", "k-means++", "random", "random_from_data")
 
 
 def check_settings(estimator: Any) -> None:
-    """Check all but `n_components` and the start, which depend on the samples."""
+    """Check all but the start, which depends on the samples."""
+    whole(estimator.n_components, "n_components", 1, limits.MAX_COMPONENTS)
     one_of(estimator.covariance_type, "covariance_type", KINDS)
     one_of(estimator.init_params, "init_params", _METHODS)
     for name in ("tol", "reg_covar"):
@@ -27,8 +30,19 @@ def check_settings(estimator: Any) -> None:
         whole(estimator.verbose, "verbose", 0)
     if not isinstance(estimator.warm_start, bool | np.bool_):
         raise VoxgaussError(f"warm_start must be True or False, not {estimator.warm_start!r}")
-    if not isinstance(estimator.random_state, np.random.RandomState | None):
+    if not isinstance(estimator.random_state, np.random.RandomState | bool | None):
         whole(estimator.random_state, "random_state, unless a RandomState,", 0, 2**32 - 1)
+
+
+def check_size(estimator: Any, x: Floats) -> None:
+    """Refuse a model that has more components than samples, or that would not fit in a file."""
+    count = int(estimator.n_components)
+    if len(x) < count:
+        raise VoxgaussError(
+            "Expected n_samples >= n_components "
+            f"but got n_components = {count}, n_samples = {len(x)}"
+        )
+    require_room(count, x.shape[1], estimator.covariance_type in MATRIX_KINDS)
 
 
 def checked_samples(estimator: Any, X: Any, dims: int | None = None) -> Floats:
