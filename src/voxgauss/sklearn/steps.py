@@ -55,8 +55,8 @@ class Steps:
     def _with_shared_scatter(self, stats: Stats) -> Stats:
         """Add second moments that are right in sum, which is all that a tied covariance needs.
 
-        sum_k second_k = scatter about the overall mean - sum_k (n_k d_k d_k' + d_k f_k' + f_k d_k'),
-        for first moments f_k and offsets d_k of the components from that mean.
+        Their sum is the scatter about the overall mean less sum_k (n d d' + d f' + f d'), for each
+        component's count n, first moment f and offset d from that mean.
         """
         offsets, counts = stats.origin - self._overall.origin, stats.counts[:, None]
         half = offsets.T @ (counts / 2 * offsets + stats.first)
