@@ -71,7 +71,7 @@ def _analyser(build: Build, rate: int, length: int) -> Any:
 
 
 def _shaping_filter(rate: float) -> Float32:
-    """Return taps that remove DC and rumble, and favour the low harmonics over the first formant."""
+    """Return taps that remove DC and rumble, and favour low harmonics over the first formant."""
     reach = round(0.008 * rate)
     hz = np.fft.rfftfreq(1024, 1 / rate)
     response = np.fft.irfft((hz > _RUMBLE_HZ) / np.hypot(1, hz / _TILT_HZ))

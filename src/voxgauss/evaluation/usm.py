@@ -9,6 +9,7 @@ import dataclasses
 import itertools
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,14 +20,15 @@ from voxgauss.errors import NoSpeechError, VoxgaussError
 from voxgauss.evaluation.plan import require_both_classes
 from voxgauss.io.audio import Audio, read_recording
 from voxgauss.io.corpus import Corpus, CorpusSource, read_corpus
-from voxgauss.io.genders import read_genders
+from voxgauss.io.genders import find_genders, read_genders
 from voxgauss.scoring.metrics import eer
 from voxgauss.systems.background import Background
 from voxgauss.systems.recordings import Features, Screen
 from voxgauss.systems.settings import naming
-from voxgauss.systems.usm import USM, UsmSettings
+from voxgauss.systems.usm import USM
 from voxgauss.systems.voice.front_end import voice_in
 from voxgauss.systems.voice.gender import GenderModel
+from voxgauss.systems.voice.settings import UsmSettings
 from voxgauss.systems.voice.survey import Survey
 
 COMPONENTS = (8, 16, 32, 64, 128)
@@ -102,7 +104,7 @@ def study_usm(
     lengths = sorted({number(s, "seconds", _SHORTEST_SECONDS) for s in seconds}, reverse=True)
     enrolments = [*map(Enrolment, lengths), Enrolment(lengths[0], number(snr_db, "snr_db", -20))]
     world, clients, tested = read_corpus(background, genders), *map(read_corpus, (enroll, test))
-    labels = tested.genders | ({} if genders is None else read_genders(genders))
+    labels = _other_labels(background, genders, world) | tested.genders
     require_both_classes(np.array([[one == other for one in clients] for other in tested]))
 
     screen = Screen(skip_bad)
@@ -128,6 +130,16 @@ def _base_settings(given: Mapping[str, Any]) -> UsmSettings:
     if varied := [name for name in _VARIED if name in given]:
         raise VoxgaussError(f"the experiment sets {varied[0]} itself")
     return UsmSettings.parse({**given, "norm": "t", "held_out": 0})
+
+
+def _other_labels(
+    background: CorpusSource, genders: CorpusSource | None, world: Corpus
+) -> dict[str, str]:
+    """The list that labels the background often labels the test speakers too."""
+    if genders is not None:
+        return read_genders(genders)
+    listed = {} if isinstance(background, Mapping) else find_genders(Path(background))
+    return {speaker: label for speaker, label in listed.items() if speaker not in world}
 
 
 def _scores(

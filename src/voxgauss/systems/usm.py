@@ -5,15 +5,13 @@ client's neighbour in: prefer `default` unless you are studying this method.
 """
 
 import functools
-import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxgauss._checks import Float64
+from voxgauss._checks import Float64, Floats, number
 from voxgauss.errors import VoxgaussError
 from voxgauss.gmm.llr import llr
 from voxgauss.gmm.model import GMM
@@ -22,45 +20,16 @@ from voxgauss.scoring.normalization import Moments, cohort_moments
 from voxgauss.systems.background import Background
 from voxgauss.systems.base import System
 from voxgauss.systems.recordings import Features, Recording
-from voxgauss.systems.settings import Count
 from voxgauss.systems.speaker import SpeakerModel
 from voxgauss.systems.voice import vectors
-from voxgauss.systems.voice.clients import World
-from voxgauss.systems.voice.decision import REJECTED, Terms, UsmDecision, equal_error_threshold
+from voxgauss.systems.voice.clients import Family, World
+from voxgauss.systems.voice.decision import Terms, UsmDecision
 from voxgauss.systems.voice.families import two_centroids
-from voxgauss.systems.voice.front_end import VoiceFrontEnd, voice_in
+from voxgauss.systems.voice.front_end import voice_in
 from voxgauss.systems.voice.gender import GENDERS, Gender, GenderModel
+from voxgauss.systems.voice.settings import UsmSettings
 from voxgauss.systems.voice.survey import Survey
-
-
-@dataclass(frozen=True)
-class UsmSettings(VoiceFrontEnd):
-    components: int = 128  # of each gender's UBM
-    iterations: int = 20
-    relevance: float = 16.0
-    ubm: Literal["gender", "merged"] = "gender"  # "merged" has no USM and no gender check
-    gender_check: bool = True
-    family: Literal["nearest", "gender", "none"] = "nearest"
-    family_size: int = 2
-    prior: Literal["ubm", "family"] = "ubm"
-    usm_rule: bool = True  # whether a family's score may stand in for the client's
-    norm: Literal["none", "t"] = "none"
-    cohort: int = 60  # background speakers for T-norm
-    held_out: Count = 16  # background speakers who set the threshold, and train nothing
-    background_frames: int = 400_000  # the most that training holds
-    seed: Count = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.prior == "family" and self.members < 2:
-            raise VoxgaussError("prior=family needs families: ubm=gender, and 2 members or more")
-
-    @property
-    def members(self) -> int:
-        """The size of a family; 1 means that there are none."""
-        if self.ubm == "merged" or self.family == "none":
-            return 1
-        return sys.maxsize if self.family == "gender" else self.family_size
+from voxgauss.systems.voice.threshold import learn_threshold
 
 
 class Heard(NamedTuple):
@@ -68,7 +37,7 @@ class Heard(NamedTuple):
 
     features: Sequence[Features]
     genders: NDArray[np.str_]  # "f", "m" or "unsure"
-    women_over_men: Float64  # the ratio of the two UBMs
+    other_over_own: Float64  # the ratio of the other gender's UBM to that of the test's
     cohort: dict[str, Moments]  # by UBM
 
 
@@ -82,11 +51,7 @@ class USM(System[UsmSettings]):
     def learn(cls, background: Background[UsmSettings]) -> Arrays:
         settings, survey = background.settings, Survey.of(background)
         system = cls.assemble(settings, survey, survey.fit_ubms(settings))
-        targets, nontargets = system._trials_among(survey.held_out)
-        learned = {"threshold": np.array(equal_error_threshold(targets, nontargets))}
-        if len(strangers := nontargets[nontargets > REJECTED]):
-            learned["stranger_scores"] = strangers
-        return system.arrays | learned
+        return system.arrays | learn_threshold(system, survey.held_out)
 
     @classmethod
     def assemble(cls, settings: UsmSettings, survey: Survey, ubms: dict[str, GMM]) -> "USM":
@@ -105,6 +70,11 @@ class USM(System[UsmSettings]):
     @property
     def threshold(self) -> float:
         """Where the two kinds of error were equal on the held-out background speakers."""
+        if "threshold" not in self.arrays:
+            raise VoxgaussError(
+                "this system has no threshold, as too few speakers were held out to set one; "
+                "train on 4 or more of one gender, or give decide() a threshold"
+            )
         return float(self.arrays["threshold"])
 
     @functools.cached_property
@@ -114,17 +84,16 @@ class USM(System[UsmSettings]):
 
     @functools.cached_property
     def worlds(self) -> dict[str, World]:
-        relevance, spread = self.settings.relevance, self.arrays["spread"]
+        settings, spread = self.settings, self.arrays["spread"]
         return {
-            name: World(name, GMM.from_arrays(self.arrays, f"ubm.{name}."), relevance, spread)
-            for name in (GENDERS if self.settings.ubm == "gender" else ["merged"])
+            name: World(name, GMM.from_arrays(self.arrays, f"ubm.{name}."), spread, settings)
+            for name in (GENDERS if settings.ubm == "gender" else ["merged"])
         }
 
     def gender(self, source: Recording | SpeakerModel) -> Gender:
         """Return the gender of a recording, or of a client over all their speech."""
         if isinstance(source, SpeakerModel):
-            evidence, frames = self._own(source)[0].arrays["gender"]
-            return Gender(float(evidence / frames))
+            return _gender_of(self._own(source)[0])
         return self.gender_model(voice_in(self.features(source)))
 
     def model(self, features: Sequence[Features], earlier: Arrays | None) -> Arrays:
@@ -157,82 +126,90 @@ class USM(System[UsmSettings]):
         return self._scores(self.terms(models, self.hear(features), among))
 
     def decide(
-        self, model: SpeakerModel, recording: Recording, among: Iterable[SpeakerModel] | None = None
+        self,
+        model: SpeakerModel,
+        recording: Recording,
+        among: Iterable[SpeakerModel] | Mapping[str, SpeakerModel] | None = None,
+        threshold: float | None = None,
     ) -> UsmDecision:
-        """Decide one claim, and tell how. Families form `among` everyone enrolled."""
-        features, roster = self.features(recording), [] if among is None else self._own(among)
-        terms = self.terms(self._own([model]), self.hear([features]), roster)
-        score = self._scores(terms).item()
+        """Decide one claim, and tell how.
+
+        Args:
+            among: everyone enrolled, who form the families. The result gives the client's
+                relatives by their names in a mapping, or by their places in a list.
+            threshold: in place of the system's own.
+        """
+        limit = self.threshold if threshold is None else number(threshold, "threshold", -np.inf)
+        features, home = self.features(recording), self._home(self._own([model])[0])
+        roster = dict(among.items() if isinstance(among, Mapping) else enumerate(among or ()))
+        terms = self.terms([model], self.hear([features]), self._own(roster.values()))
+        score, gender = self._scores(terms).item(), self.gender(features)
+        family = () if terms.rejected.item() else self._family(model, features, roster.values())
+        others = {member.fingerprint for member in family} - {model.fingerprint}
         return UsmDecision(
-            accepted=score >= self.threshold,
+            accepted=score >= limit and not terms.rejected.item(),
             score=score,
-            threshold=self.threshold,
+            threshold=limit,
             decided_by=terms.decided_by(self.settings.usm_rule).item(),
-            gender=self.gender(features),
-            ubm=terms.ubm.item(),
-            family=terms.members.item(),
+            gender=gender,
+            ubm=gender.label if gender.label in self.worlds else home,
+            relatives=tuple(name for name, who in roster.items() if who.fingerprint in others),
             inside=vectors.inside(voice_in(features).vectors, model.arrays["intervals"]),
         )
 
     def hear(self, features: Sequence[Features]) -> Heard:
         """Do the part of scoring that is the same for every claim."""
-        utterances, cohort = [part.frames for part in features], {}
-        for name, world in self.worlds.items():
-            cohort[name] = np.zeros(len(features)), np.ones(len(features))
-            if self.settings.norm == "t":
-                impostors = map(world.adapted, self.arrays[f"cohort.{name}"])
-                cohort[name] = cohort_moments(llr(world.ubm, impostors, utterances), 0)
+        n, utterances = len(features), [part.frames for part in features]
+        cohort = {name: self._cohort_moments(name, utterances) for name in self.worlds}
         if self.settings.ubm == "merged":
-            return Heard(
-                features, np.full(len(features), "unsure"), np.zeros(len(features)), cohort
-            )
-        women, men = (self.worlds[gender].ubm for gender in GENDERS)
+            return Heard(features, np.full(n, "unsure"), np.zeros(n), cohort)
         genders = np.array([self.gender(part).label for part in features])
-        return Heard(features, genders, llr(men, [women], utterances)[0], cohort)
+        women_over_men = llr(self.worlds["m"].ubm, [self.worlds["f"].ubm], utterances)[0]
+        return Heard(features, genders, np.where(genders == "m", 1, -1) * women_over_men, cohort)
 
     def terms(
         self, models: Sequence[SpeakerModel], heard: Heard, among: Sequence[SpeakerModel]
     ) -> Terms:
         """Return the terms of equations 3 to 6 for every claim on every test."""
-        settings = self.settings
         homes = np.array([self._home(model) for model in models])
-        other = (heard.genders != "unsure") & (heard.genders != homes[:, None])
-        checked = [[settings.gender_check and self.gender(model).sure] for model in models]
-        rejected = other & checked
-        client, family, mean, spread = np.zeros((4, *other.shape))
-        members = np.empty(other.shape, object)
+        crossed = (heard.genders != "unsure") & (heard.genders != homes[:, None])
+        rejected = crossed & [[self.settings.gender_check and _gender_of(m).sure] for m in models]
+        client, family, mean, spread = np.zeros((4, *crossed.shape))
         for name, world in self.worlds.items():
             rows = np.flatnonzero(homes == name).tolist()
             columns = np.flatnonzero(~rejected[rows].all(axis=0)).tolist()
             mean[rows], spread[rows] = heard.cohort[name]
             if columns:
-                claimed, block = [models[row] for row in rows], np.ix_(rows, columns)
-                roster = [model for model in among if self._home(model) == name]
-                client[block], family[block], members[block] = world.ratios(
-                    claimed,
-                    world.families(claimed, roster, settings.members),
-                    [heard.features[column] for column in columns],
-                    settings.prior == "family",
-                )
-        np.copyto(members, np.fromiter([()], object), where=rejected)
-        # Those ratios are to each claim's own UBM, but a test of the other gender takes the other.
-        change = np.where(heard.genders == "m", 1, -1) * heard.women_over_men * other
-        ubm = np.where(other, heard.genders, homes[:, None])
-        return Terms(
-            client + change, family + change, mean + change, spread, members, ubm, rejected
-        )
+                claimed, tests = [models[i] for i in rows], [heard.features[i] for i in columns]
+                block, roster = np.ix_(rows, columns), self._living_in(name, among)
+                client[block], family[block] = world.ratios(claimed, roster, tests)
+        # Those ratios are to each client's own UBM, but the test's gender chooses the denominator.
+        change = crossed * heard.other_over_own
+        return Terms(client + change, family + change, mean + change, spread, rejected)
+
+    def _cohort_moments(self, name: str, utterances: Sequence[Floats]) -> Moments:
+        if self.settings.norm == "none":
+            return np.zeros(len(utterances)), np.ones(len(utterances))
+        world = self.worlds[name]
+        impostors = map(world.adapted, self.arrays[f"cohort.{name}"])
+        return cohort_moments(llr(world.ubm, impostors, utterances), 0)
+
+    def _family(self, model: SpeakerModel, test: Features, among: Iterable[SpeakerModel]) -> Family:
+        world = self.worlds[self._home(model)]
+        (own,) = world.families([model], self._living_in(world.name, among))
+        return own[world.distances(own, [test]).argmin()] if own else ()
 
     def _scores(self, terms: Terms) -> Float64:
         return terms.scores(self.settings.usm_rule, self.settings.norm == "t")
 
     def _home(self, model: SpeakerModel) -> str:
-        return self.gender(model).likelier if self.settings.ubm == "gender" else "merged"
+        """Return the name of the UBM that a client is adapted from."""
+        return _gender_of(model).likelier if self.settings.ubm == "gender" else "merged"
 
-    def _trials_among(self, speakers: Sequence[Sequence[Features]]) -> tuple[Float64, Float64]:
-        """Enrol each from their first pieces, test on the rest: target and non-target scores."""
-        halves = [(len(pieces) + 1) // 2 for pieces in speakers]
-        models = [self.enroll(own[:half]) for own, half in zip(speakers, halves, strict=True)]
-        tests = [(who, x) for who, own in enumerate(speakers) for x in own[halves[who] :]]
-        scores = self.score(models, [x for _, x in tests], models)
-        target = np.arange(len(models))[:, None] == [who for who, _ in tests]
-        return scores[target], scores[~target]
+    def _living_in(self, name: str, models: Iterable[SpeakerModel]) -> list[SpeakerModel]:
+        return [model for model in models if self._home(model) == name]
+
+
+def _gender_of(client: SpeakerModel) -> Gender:
+    evidence, frames = client.arrays["gender"]
+    return Gender(float(evidence / frames))

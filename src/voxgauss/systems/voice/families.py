@@ -26,6 +26,14 @@ def two_centroids(vectors: Floats, spread: Float64) -> Float64:
     return centroids[np.argsort(centroids[:, 0], kind="stable")] * spread
 
 
+def family_centroids(members: Float64) -> Float64:
+    """Return the two clusters of Algorithm 2, (2, 5), from the members' centroids, (n, 2, 5)."""
+    ways = np.array([members, members[:, ::-1]])
+    closer = np.einsum("wnkd,kd->wn", ways, members[0]).argmax(axis=0)
+    centroids: Float64 = ways[closer, np.arange(len(members))].mean(axis=0)
+    return centroids
+
+
 def distortions(centroids: Float64, recordings: Sequence[Float64]) -> Float64:
     """Return how far each recording's scaled vectors lie from each pair of scaled centroids.
 

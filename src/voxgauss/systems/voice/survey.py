@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from voxgauss.systems.recordings import Features
 from voxgauss.systems.voice import gender_training
 from voxgauss.systems.voice.front_end import split, voice_in
 from voxgauss.systems.voice.gender import GENDERS, GenderModel, Voice, gender_by_pitch
-
-if TYPE_CHECKING:
-    from voxgauss.systems.usm import UsmSettings
+from voxgauss.systems.voice.settings import UsmSettings
 
 Result = TypeVar("Result")
 
@@ -36,7 +34,7 @@ class Survey(NamedTuple):
     held_out: list[list[Features]]  # pieces of speech by speakers who are in none of the above
 
     @classmethod
-    def of(cls, background: "Background[UsmSettings]") -> "Survey":
+    def of(cls, background: Background[UsmSettings]) -> "Survey":
         background.require_audio("usm")
         settings, labels = background.settings, background.corpus.genders
         samples = _sample(background)
@@ -64,7 +62,7 @@ class Survey(NamedTuple):
             list(_visit(background, held_out, _trial_pieces, "Threshold").values()),
         )
 
-    def fit_ubms(self, settings: "UsmSettings") -> dict[str, GMM]:
+    def fit_ubms(self, settings: UsmSettings) -> dict[str, GMM]:
         return {
             gender: GMM.fit(
                 x, settings.components, max_iter=settings.iterations, seed=settings.seed
@@ -81,7 +79,7 @@ class _Sample(NamedTuple):
     voices: list[Voice]  # for the gender model, if it learns from this speaker
 
 
-def _sample(background: "Background[UsmSettings]") -> dict[str, _Sample]:
+def _sample(background: Background[UsmSettings]) -> dict[str, _Sample]:
     """Read the corpus once, and keep about `background_frames` of it."""
     share = max(1, background.settings.background_frames // len(background.recordings))
     teachers = set(spread_out(list(background.corpus.genders), gender_training.MOST_SPEAKERS))
@@ -117,7 +115,7 @@ def _spread(vectors: Floats) -> Float64:
 
 
 def _cohorts(
-    background: "Background[UsmSettings]", groups: dict[str, list[str]]
+    background: Background[UsmSettings], groups: dict[str, list[str]]
 ) -> dict[str, list[Floats]]:
     size = max(2, background.settings.cohort // len(groups))
     chosen = {gender: spread_out(group, size) for gender, group in groups.items()}
@@ -129,7 +127,7 @@ def _cohorts(
 
 
 def _visit(
-    background: "Background[UsmSettings]",
+    background: Background[UsmSettings],
     speakers: Sequence[str],
     function: Callable[[list[Features]], Result],
     label: str,
