@@ -102,6 +102,8 @@ def study_usm(
     base = _base_settings(settings or {})
     sizes = sorted({whole(size, "components") for size in components})
     lengths = sorted({number(s, "seconds", _SHORTEST_SECONDS) for s in seconds}, reverse=True)
+    if not (sizes and lengths):
+        raise VoxgaussError("the experiment needs at least one size and one length of enrolment")
     enrolments = [*map(Enrolment, lengths), Enrolment(lengths[0], number(snr_db, "snr_db", -20))]
     world, clients, tested = read_corpus(background, genders), *map(read_corpus, (enroll, test))
     labels = _other_labels(background, genders, world) | tested.genders

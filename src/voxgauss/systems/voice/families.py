@@ -17,11 +17,12 @@ _SPEAKERS_AT_ONCE = 256
 
 def two_centroids(vectors: Floats, spread: Float64) -> Float64:
     """Algorithm 1: k-means with k = 2. Return (2, 5) in Hz, the lower F0 first; NaN if none."""
-    if len(vectors) < 2:
+    if len(vectors) < 2 or (vectors == vectors[0]).all():
         return np.tile(typical(vectors), (2, 1))
     scaled = vectors / spread
     # Random seeds often give one stray frame a cluster to itself; start along the widest axis.
-    axis = np.linalg.eigh(np.cov(scaled.T))[1][:, -1]
+    variances, axes = np.linalg.eigh(np.cov(scaled.T))
+    axis = np.sqrt(variances[-1]) * axes[:, -1]
     centroids, _ = kmeans(scaled, 2, init=scaled.mean(axis=0) + np.outer([-1, 1], axis))
     return centroids[np.argsort(centroids[:, 0], kind="stable")] * spread
 

@@ -57,7 +57,7 @@ class Voice(NamedTuple):
     """What the voice module measures in one recording."""
 
     vectors: Float32  # (n, 5)
-    timbre: Float32  # cepstra of speech and their slopes every 20 ms, less their mean
+    timbre: Float32  # cepstra of speech and their slopes, less their mean
 
     @classmethod
     def of(cls, samples: Float32, rate: int) -> "Voice":
@@ -65,7 +65,7 @@ class Voice(NamedTuple):
         if not speech.any():
             raise NoSpeechError(f"no speech found in {len(samples) / rate:.2f} s of audio")
         timbre = add_deltas(cepstral_extractor(rate, [_timbre_bank(rate)])(samples), 1)
-        kept = evenly(timbre[speech][::2], _MOST_TIMBRE_FRAMES)
+        kept = evenly(timbre[speech], _MOST_TIMBRE_FRAMES)
         return cls(voice_vectors(samples, rate, speech), normalize(kept))
 
     def split(self, count: int) -> list["Voice"]:
@@ -114,5 +114,5 @@ def supervector(timbre: Float32, mixture: GMM) -> Float64:
 
 def _timbre_bank(rate: int) -> FilterBank:
     if rate <= 8000:  # only what a telephone line lets through
-        return FilterBank(24, 32, low_hz=300, high_hz=0.475 * rate)
-    return FilterBank(24, 40, high_hz=min(rate / 2, 8000))
+        return FilterBank(20, 32, low_hz=300, high_hz=0.475 * rate)
+    return FilterBank(20, 40, high_hz=min(rate / 2, 8000))

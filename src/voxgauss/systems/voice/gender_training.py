@@ -14,11 +14,11 @@ from voxgauss.systems.voice.vectors import typical
 MOST_SPEAKERS = 400
 _FEWEST_OF_EACH = 8
 _HIGHEST_MAN_HZ = 200
-_PIECE_FRAMES = 200  # about 5 s of speech
+_PIECE_FRAMES = 300
 MOST_PIECES = 5
 _COMPONENTS = 128
 _FRAMES_PER_COMPONENT = 20  # at least
-_RIDGE = 0.5
+_RIDGE = 0.25
 _REGISTER_SHARE = 0.05
 
 
@@ -40,7 +40,7 @@ def learn_gender(speakers: Sequence[tuple[str, list[Voice]]], seed: int = 0) -> 
     examples = [piece for _, pieces in adults for piece in pieces]
     sizes = [len(pieces) for _, pieces in adults]
     signs = np.repeat([1.0 if label == "f" else -1.0 for label in labels], sizes)
-    sample = np.concatenate([evenly(piece.timbre, _PIECE_FRAMES // 4) for piece in examples])
+    sample = np.concatenate([evenly(piece.timbre, _PIECE_FRAMES // 8) for piece in examples])
     components = min(_COMPONENTS, 1 + len(sample) // _FRAMES_PER_COMPONENT)
     mixture = GMM.fit(sample, components, max_iter=10, seed=seed)
     timbres = np.array([supervector(piece.timbre, mixture) for piece in examples])
