@@ -3,6 +3,12 @@
 # A tile is an array of columns, ROWS vectors each: x[d * ROWS + r] is feature d of the r-th
 # group of LANES frames, and scores[k * ROWS + r] is component k of the same frames.
 
+from cpython.pystate cimport PyThreadState
+
+cdef extern from "Python.h":
+    PyThreadState* PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState*)
+
 
 cdef struct Frames:
     const void* data  # (n, dims), C-contiguous
@@ -19,6 +25,16 @@ cdef Frames frames_of(x) except *:
         return Frames(&narrow[0, 0], False, narrow.shape[0])
     wide = x
     return Frames(&wide[0, 0], True, wide.shape[0])
+
+
+cdef void* release_gil(Py_ssize_t terms) noexcept:
+    """Let other threads run, unless the work is over before one could wake."""
+    return PyEval_SaveThread() if terms > 2**21 else NULL
+
+
+cdef void retake_gil(void* state) noexcept:
+    if state:
+        PyEval_RestoreThread(<PyThreadState*>state)
 
 
 cdef inline void load_square(

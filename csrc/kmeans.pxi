@@ -108,11 +108,10 @@ cdef class Seeding:
         self.weights = self.columns + column * self.width
         self.odds = self.weights + column
         self.trials = self.odds + column
-        with nogil:
-            for tile in range(self.tiles):
-                load_tile(&origin.m, frames, tile * TILE, self.columns + tile * ROWS * self.width, NULL)
-                load_weights(given, tile * TILE, self.n, self.weights + tile * ROWS)
-            self.adopt(self.weights, ROWS)
+        for tile in range(self.tiles):
+            load_tile(&origin.m, frames, tile * TILE, self.columns + tile * ROWS * self.width, NULL)
+            load_weights(given, tile * TILE, self.n, self.weights + tile * ROWS)
+        self.adopt(self.weights, ROWS)
 
     def __dealloc__(self):
         free(self.columns)

@@ -44,7 +44,9 @@ cdef class Kernel:
     def __cinit__(self, const double[::1] weights, const double[:, ::1] means, covariances):
         cdef Kind kind = CENTROIDS
         cdef const double* shares = optional(weights)
-        cdef const double* spreads = NULL if covariances is None else values_of(covariances)
+        cdef const double* spreads = NULL
+        if covariances is not None:
+            spreads = values_of(covariances)
         if shares:
             kind = DIAGONAL if covariances.ndim == 2 else FULL
         status = lay_out(&self.m, kind, means.shape[0], means.shape[1], shares, &means[0, 0], spreads)
@@ -75,9 +77,10 @@ cdef class Kernel:
         cdef Frames frames = frames_of(x)
         cdef const double* given = optional(weights)
         cdef double total = 0
-        cdef int status
-        with nogil:
-            status = accumulate(&self.m, frames, given, order, &moments[0, 0], moments.shape[1], &total)
+        cdef double* rows = &moments[0, 0]
+        state = release_gil(frames.n * moments.shape[0] * moments.shape[1])
+        status = accumulate(&self.m, frames, given, order, rows, moments.shape[1], &total)
+        retake_gil(state)
         check(status)
         return total
 

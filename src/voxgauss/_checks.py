@@ -120,7 +120,9 @@ def whole(value: object, name: str, low: int = 1, high: int = 2**62) -> int:
 
 def number(value: object, name: str, low: float = 0.0, high: float = math.inf) -> float:
     """Return `value` as a finite float in [low, high]."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+    if type(value) in (int, float) and low <= cast(float, value) <= min(high, 1e308):
+        return float(cast(float, value))
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) <= 1e308:
         raise VoxgaussError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
         bound = f"at least {low:g}" if value < low else f"at most {high:g}"

@@ -66,7 +66,8 @@ def as_generator(seed: int | np.random.Generator | None) -> np.random.Generator:
 
 def spread(frames: Frames) -> tuple[Float64, Float64]:
     """Return the mean and variance of each feature, in one float64 pass."""
-    origin = frames.take(np.zeros(1, np.intp)).read(slice(0, 1)).astype(np.float64)
+    local = frames if isinstance(frames, LocalFrames) else frames.take(np.zeros(1, np.intp))
+    origin = local.read(slice(0, 1)).astype(np.float64)
     stats = frames.stats(Centroids(origin, double=True), Order.VARIANCES)
     if not stats.counts[0] > 0:
         raise VoxgaussError("every sample_weight is zero")

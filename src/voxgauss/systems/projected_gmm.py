@@ -61,8 +61,8 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
 
     def raw_model(self, utterances: Sequence[Floats], earlier: Arrays | None) -> Arrays:
         settings = self.settings
-        spread = Spread.of(utterances, settings.mean)
         frames, weights = np.concatenate(utterances), None
+        spread = Spread.of([frames] if settings.mean == "pooled" else utterances, settings.mean)
         if earlier:
             before = Spread.from_arrays(earlier)
             spread, replayed = spread.joined(before), _replay(earlier, before, settings.seed)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgauss._checks import Float64, Floats
+from voxgauss.gmm.frames import LocalFrames
+from voxgauss.gmm.mixture import Centroids
+from voxgauss.gmm.statistics import Order
 from voxgauss.io.archive import Arrays
 from voxgauss.subspace import scatter
 
@@ -17,12 +20,15 @@ class Spread(NamedTuple):
 
     @classmethod
     def of(cls, utterances: Sequence[Floats], mean: str = "pooled") -> "Spread":
-        x = np.concatenate(utterances, dtype=np.float64)
-        centre = np.ones(len(x)) @ x / len(x)
+        frames = LocalFrames(utterances)
+        origin = frames.read(slice(0, 1)).astype(np.float64)
+        stats = frames.stats(Centroids(origin, double=True), Order.COVARIANCES)
+        shift = stats.first[0] / frames.n
         if mean == "matrix" and len(utterances) > 1:  # a lone utterance equals its mean matrix
-            return cls(len(x), centre, scatter(utterances, mean) * len(utterances))
-        x -= centre
-        return cls(len(x), centre, scatter(x, None))
+            phi = scatter(utterances, mean) * len(utterances)
+        else:
+            phi = stats.second[0] - frames.n * (shift[:, None] * shift)
+        return cls(frames.n, origin[0] + shift, phi)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Spread":
