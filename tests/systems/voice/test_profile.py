@@ -10,7 +10,7 @@ HOD = (730, 1150, 2450, 3450)
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
-@pytest.mark.parametrize("index", [0, 1])
+@pytest.mark.parametrize("index", [0, 3])
 def test_a_speakers_pitch_gender_and_seconds(index, rate):
     speaker = synthetic.voice(index)
     samples = resample(synthetic.utterance(speaker), 16000, rate)

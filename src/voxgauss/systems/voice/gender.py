@@ -18,11 +18,13 @@ from voxgauss.systems.voice.vectors import typical, voice_vectors
 GENDERS = ("f", "m")
 SURE = 0.9
 _MOST_TIMBRE_FRAMES = 3000
+_WORD_FRAMES = 50
 _RELEVANCE = 4
+_USAGE_WEIGHT, _REGISTER_WEIGHT = 0.55, 0.1  # beside 1 for the supervector
 _BETWEEN_GENDERS_HZ = np.array([155, 480, 1600, 2650, 3700])
 _FURTHEST_OCTAVES = 0.6
 _PITCH_LOG_ODDS = 10.0  # an octave
-_SHARED_PITCH_OCTAVES = 0.33  # 123 to 195 Hz, where both genders are common
+_SHARED_PITCH_OCTAVES = -0.4, 0.17  # 117 to 174 Hz, where both genders are found
 
 
 class Gender(NamedTuple):
@@ -75,9 +77,10 @@ class Voice(NamedTuple):
 
 
 class GenderModel:
-    """Log-odds that are linear in a voice's `register` and its timbre's `supervector`.
+    """Log-odds that are linear in a voice's `traits`.
 
-    A pitch that few of the other gender have adds to them. With no arrays it goes by pitch alone.
+    A pitch that few of the other gender have adds to them, as timbre says little on a channel
+    unlike the training's. With no arrays the model goes by pitch alone.
     """
 
     def __init__(self, arrays: Arrays) -> None:
@@ -85,14 +88,16 @@ class GenderModel:
         self._mixture = GMM.from_arrays(arrays, "mixture.") if arrays else None
 
     def __call__(self, voice: Voice) -> Gender:
+        trust = 1 - np.exp(-len(voice.timbre) / _WORD_FRAMES)  # one word is seldom typical
+        return Gender(float(trust * self._log_odds(voice)))
+
+    def _log_odds(self, voice: Voice) -> float:
         if self._mixture is None:
-            return gender_by_pitch(voice.vectors)
-        octaves = register(voice.vectors)
-        learned = self.arrays["timbre"] @ supervector(voice.timbre, self._mixture)
-        learned += self.arrays["register"] @ octaves
-        # One word, or a channel unlike the training's, has a timbre that says little.
-        plain = octaves[0] - octaves[0].clip(-_SHARED_PITCH_OCTAVES, _SHARED_PITCH_OCTAVES)
-        return Gender(float(learned + 2 * _PITCH_LOG_ODDS * plain))
+            return gender_by_pitch(voice.vectors).log_odds
+        learned = self.arrays["weights"] @ traits(voice, self._mixture)
+        pitch = register(voice.vectors)[0]
+        beyond = pitch - pitch.clip(*_SHARED_PITCH_OCTAVES)
+        return float(learned + 2 * _PITCH_LOG_ODDS * beyond)
 
 
 def gender_by_pitch(vectors: Floats) -> Gender:
@@ -100,16 +105,27 @@ def gender_by_pitch(vectors: Floats) -> Gender:
 
 
 def register(vectors: Floats) -> Float64:
-    """Return how many octaves F0 to F4 lie above the values between the genders, and then 1."""
+    """Return how many octaves F0 to F4 lie above the values between the genders."""
     octaves = np.log2(typical(vectors) / _BETWEEN_GENDERS_HZ)
-    return np.append(np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES)), 1)
+    return np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES))
 
 
-def supervector(timbre: Float32, mixture: GMM) -> Float64:
-    """Return the direction in which MAP adaptation moves the mixture's means."""
-    shift = mixture.adapt(timbre, _RELEVANCE).means - mixture.means
-    scaled: Float64 = (shift * np.sqrt(mixture.weights[:, None] / mixture.covariances)).ravel()
-    return scaled / (np.linalg.norm(scaled) or 1)
+def traits(voice: Voice, mixture: GMM) -> Float64:
+    """Return what gender is judged by, as one vector.
+
+    That is the direction in which MAP adaptation to the timbre moves the mixture's means, which
+    components the timbre uses more than others do, the `register`, and a constant.
+    """
+    stats, weights = mixture.stats(voice.timbre, second=False), mixture.weights
+    shift = mixture.adapt(stats, _RELEVANCE).means - mixture.means
+    supervector = _unit(shift * np.sqrt(weights[:, None] / mixture.covariances))
+    usage = _unit(np.sqrt(stats.counts / len(voice.timbre)) - np.sqrt(weights))
+    parts = supervector, _USAGE_WEIGHT * usage, _REGISTER_WEIGHT * register(voice.vectors), [1]
+    return np.concatenate(parts)
+
+
+def _unit(values: Float64) -> Float64:
+    return values.ravel() / (np.linalg.norm(values) or 1)
 
 
 def _timbre_bank(rate: int) -> FilterBank:

@@ -8,7 +8,7 @@ from voxgauss._checks import Float64
 from voxgauss.gmm.model import GMM
 from voxgauss.scoring.calibration import fit_calibration
 from voxgauss.systems.background import evenly, spread_out
-from voxgauss.systems.voice.gender import GENDERS, GenderModel, Voice, register, supervector
+from voxgauss.systems.voice.gender import GENDERS, GenderModel, Voice, traits
 from voxgauss.systems.voice.vectors import typical
 
 MOST_SPEAKERS = 400
@@ -19,7 +19,7 @@ MOST_PIECES = 5
 _COMPONENTS = 128
 _FRAMES_PER_COMPONENT = 20  # at least
 _RIDGE = 0.25
-_REGISTER_SHARE = 0.05
+_LEAN = 0.1  # more women sound like men than their deviation suggests
 
 
 def pieces_of(voice: Voice) -> list[Voice]:
@@ -28,7 +28,7 @@ def pieces_of(voice: Voice) -> list[Voice]:
 
 
 def learn_gender(speakers: Sequence[tuple[str, list[Voice]]], seed: int = 0) -> GenderModel:
-    """Fit ridge regressions to speakers' labels and `pieces_of`; with too few, go by pitch.
+    """Fit a ridge regression to speakers' labels and `pieces_of`; with too few, go by pitch.
 
     The boundary and the confidence come from scores with each speaker left out in turn.
     """
@@ -43,22 +43,17 @@ def learn_gender(speakers: Sequence[tuple[str, list[Voice]]], seed: int = 0) -> 
     sample = np.concatenate([evenly(piece.timbre, _PIECE_FRAMES // 8) for piece in examples])
     components = min(_COMPONENTS, 1 + len(sample) // _FRAMES_PER_COMPONENT)
     mixture = GMM.fit(sample, components, max_iter=10, seed=seed)
-    timbres = np.array([supervector(piece.timbre, mixture) for piece in examples])
-    registers = np.array([register(piece.vectors) for piece in examples])
-    of_timbre, by_timbre = _ridge(timbres, (1 - _REGISTER_SHARE) * signs, sizes)
-    of_register, by_register = _ridge(registers, _REGISTER_SHARE * signs, sizes)
-    scores = by_timbre + by_register
+    weights, scores = _ridge(np.array([traits(piece, mixture) for piece in examples]), signs, sizes)
     means = np.add.reduceat(scores, np.cumsum(sizes) - sizes) / sizes
-    of_register[-1] -= _boundary(*(means[np.array(labels) == gender] for gender in GENDERS))
+    weights[-1] -= _boundary(*(means[np.array(labels) == gender] for gender in GENDERS))
     scale = fit_calibration(scores[signs > 0], scores[signs < 0]).scale
-    weights = {"timbre": scale * of_timbre, "register": scale * of_register}
-    return GenderModel(weights | mixture.arrays("mixture."))
+    return GenderModel({"weights": scale * weights, **mixture.arrays("mixture.")})
 
 
 def _boundary(women: Float64, men: Float64) -> float:
-    """Return the score that is as many deviations from either mean; women's voices vary more."""
+    """Return a score about as many deviations from either mean; women's voices vary more."""
     spreads = np.maximum([men.std(), women.std()], 1e-9)
-    return float(np.average([women.mean(), men.mean()], weights=spreads))
+    return float(np.average([women.mean(), men.mean()], weights=spreads)) - _LEAN
 
 
 def _high(pieces: list[Voice]) -> bool:
