@@ -21,9 +21,8 @@ def features(path):
     samples, rate = soundfile.read(path, dtype="float32")
     cepstra = librosa_mfcc(librosa.effects.preemphasis(samples), rate, 20, 40)
     slopes = [librosa.feature.delta(cepstra, width=5, order=order) for order in (1, 2)]
-    level = librosa.feature.rms(y=samples, frame_length=512, hop_length=rate // 100, center=False)[
-        0
-    ]
+    level = librosa.feature.rms(y=samples, frame_length=512, hop_length=rate // 100, center=False)
+    level = level.ravel()
     frames = np.vstack([cepstra, *slopes]).T[level > level.max() * 10 ** (-30 / 20)]
     return (frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)
 
@@ -41,7 +40,7 @@ def train(background):
 
 
 def scores(ubm, slopes, offsets, frames):
-    """Return the likelihood ratio of each speaker: slopes are (K, speakers, D), offsets (K, speakers)."""
+    """Return each speaker's ratio, given slopes, (K, speakers, D), and offsets, (K, speakers)."""
     log_posteriors = np.log(ubm.predict_proba(frames) + 1e-30)
     best = np.argpartition(-log_posteriors, TOP)[:, :TOP]
     prior = np.take_along_axis(log_posteriors, best, 1)

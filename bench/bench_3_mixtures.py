@@ -32,7 +32,9 @@ def test_log_likelihood(race, shape, target):
     share = 2 * np.prod(shape) / row["seconds"] / peak
     row["note"] = f"{share:.0%} of the FMA peak, {2 * peak / 1e9:.0f} GFLOP/s"
     row["chart"] = shape[2] == 512 and "Log-likelihood, 512 x 60"
-    np.testing.assert_allclose(gmm.log_likelihood(x), peer.score_samples(x), rtol=1e-3, atol=1e-2)
+    # In float32 the peer's expanded square cancels on narrow components.
+    exact = peers.sklearn_model(gmm, np.float64).score_samples(x[:20000].astype(np.float64))
+    np.testing.assert_allclose(gmm.log_likelihood(x[:20000]), exact, rtol=1e-5, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,8 @@ def comparison(rows, earlier):
     before = {row["work"]: row["seconds"] for row in earlier}
     both = [(row["seconds"] / before[row["work"]], row) for row in rows if row["work"] in before]
     return "\n".join(
-        f"{change - 1:+7.0%}  {duration(before[row['work']]):>8} -> {duration(row['seconds']):>8}  {row['work']}"
+        f"{change - 1:+7.0%}  {duration(before[row['work']]):>8} -> "
+        f"{duration(row['seconds']):>8}  {row['work']}"
         for change, row in sorted(both, key=lambda pair: -pair[0])
     )
 

@@ -20,6 +20,7 @@ Choice = TypeVar("Choice")
 
 # Samples up to 2^40 (32-bit PCM cast to float is 2^31) leave float32 room for a frame's power.
 LOUDEST_SAMPLE = 2.0**40
+_REAL = int | numbers.Real  # the abstract class alone is slow to check
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
@@ -120,9 +121,9 @@ def whole(value: object, name: str, low: int = 1, high: int = 2**62) -> int:
 
 def number(value: object, name: str, low: float = 0.0, high: float = math.inf) -> float:
     """Return `value` as a finite float in [low, high]."""
-    if type(value) in (int, float) and low <= cast(float, value) <= min(high, 1e308):
-        return float(cast(float, value))
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) <= 1e308:
+    if type(value) is float and low <= value <= high and math.isfinite(value):
+        return value
+    if isinstance(value, bool) or not isinstance(value, _REAL) or not math.isfinite(value):
         raise VoxgaussError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
         bound = f"at least {low:g}" if value < low else f"at most {high:g}"

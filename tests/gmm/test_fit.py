@@ -38,7 +38,9 @@ def test_statistics_and_a_step_match_kaldi(each_isa, shared):
     blocks = re.findall(r"\[(.*?)\]", (folder / "small.acc.txt").read_text(), re.DOTALL)
     counts, sums, _ = (np.array(block.split(), float) for block in blocks)
     np.testing.assert_allclose(stats.counts, counts, atol=1e-3)
-    np.testing.assert_allclose((stats.first + stats.counts[:, None] * gmm.means).ravel(), sums, atol=0.05)
+    np.testing.assert_allclose(
+        (stats.first + stats.counts[:, None] * gmm.means).ravel(), sums, atol=0.05
+    )
     stepped = vg.GMM.from_kaldi(folder / "small.after_1_em.dubm.txt")
     for name, values in gmm.update(stats).arrays().items():
         np.testing.assert_allclose(values, getattr(stepped, name), 1e-3, 1e-3)
@@ -183,3 +185,22 @@ def test_a_seed_fixes_the_model():
 def test_bad_input_is_named(settings, cause):
     with pytest.raises(vg.VoxgaussError, match=cause):
         vg.GMM.fit(**{"data": np.arange(20.0).reshape(10, 2), "n_components": 2, **settings})
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_small_fit_takes_the_same_steps_as_stats_and_update(each_isa, weighted):
+    rng = np.random.default_rng(0)
+    start = reference.random_model(5, 7)
+    x = start.sample(701).astype(np.float32)
+    x[:, 3] = x[:, 3] > 0  # which ends at the floor
+    weights = rng.uniform(0, 1e9, len(x)) if weighted else None
+    fitted = vg.GMM.fit(x, 5, init=start, max_iter=9, tol=0, sample_weight=weights)
+    model, record = start, []
+    for _ in range(9):
+        stats = model.stats(x, weights)
+        record.append(stats.log_likelihood / stats.counts.sum())
+        model = model.update(stats)
+    np.testing.assert_allclose(fitted.convergence.log_likelihoods, record, atol=1e-4)
+    np.testing.assert_allclose(fitted.means, model.means, atol=1e-4)
+    np.testing.assert_allclose(fitted.covariances, model.covariances, rtol=1e-3)
+    assert fitted.convergence.floored > 0

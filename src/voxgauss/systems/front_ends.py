@@ -44,7 +44,7 @@ class LpccFrontEnd(Settings):
 class MfccFrontEnd(Settings):
     """MFCC and their derivatives, with silence dropped and the channel compensated."""
 
-    n_ceps: int = 20
+    n_ceps: int = 24
     n_mels: int = 40
     deltas: Count = 2
     frame_ms: float = 25.0

@@ -19,7 +19,7 @@ class GmmUbmSettings(CohortSettings, MfccFrontEnd):
     components: int = 256
     iterations: int = 20
     init: Literal["kmeans", "split"] = "kmeans"
-    relevance: float = 8.0
+    relevance: float = 12.0
     adapt_weights: bool = False
     adapt_variances: bool = False
     top: int | None = 10  # UBM components scored in each frame; None for all

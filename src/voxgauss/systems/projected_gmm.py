@@ -49,11 +49,13 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
 
     @classmethod
     def learn_world(cls, frames: Floats, settings: ProjectedGmmSettings) -> Arrays:
+        spread = Spread.of([frames])
+        cls(settings, spread.arrays()).subspace(spread)  # refuses more dims than the features have
         components = min(
             settings.background_components, max(1, len(frames) // (10 * frames.shape[1]))
         )
         world = GMM.fit(frames, components, "full", settings.iterations, seed=settings.seed)
-        return {**world.arrays("world."), **Spread.of([frames]).arrays()}
+        return {**world.arrays("world."), **spread.arrays()}
 
     @functools.cached_property
     def world(self) -> GMM:
