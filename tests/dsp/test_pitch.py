@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import voice as reference
 from scipy import signal
 
 import voxgauss as vg
@@ -13,6 +12,8 @@ from voxgauss._native import kernels
 from voxgauss.dsp.framing import Framing
 from voxgauss.dsp.pitch import _candidates, _shaping_filter
 from voxgauss.io.audio import resample
+
+from reference import voice as reference
 
 HOD, HEED = (730, 1090, 2440, 3400), (270, 2290, 3010, 3600)
 

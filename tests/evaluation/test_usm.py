@@ -59,6 +59,14 @@ def test_gender_errors_are_counted_against_the_labels(corpora):
     assert (gender.labelled, gender.wrong) == (8, 4)
 
 
+def test_the_backgrounds_list_may_label_the_test_speakers(corpora, tmp_path):
+    background, enroll, test = corpora
+    synthetic.write_corpus(tmp_path / "background", background)
+    (tmp_path / "spk2gender").write_text("f1-000 f\nf2-000 f\n")
+    study = study_usm(tmp_path / "background", enroll, test, components=[1], seconds=[2])
+    assert study.gender.labelled == 4
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

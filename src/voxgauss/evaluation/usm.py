@@ -37,13 +37,16 @@ NOISY_SNR_DB = 10.0
 PAPER_EER = 0.24  # the merged UBM at 8 components, its only result
 PAPER_GENDER_ERROR = 0.02
 
-# Settings that need scoring of their own, and the rows that they give without and with the rule.
-_VARIANTS: list[tuple[dict[str, Any], str | None, str | None]] = [
-    ({"ubm": "merged"}, "merged UBM", None),
-    ({}, "UBM by gender", "USM"),
-    ({"family": "gender"}, None, "one USM a gender"),
-    ({"prior": "family"}, "family prior", "family prior and USM"),
-]
+# For each kind of UBM: settings that need scoring of their own, and the rows that they give
+# without and with the USM rule.
+_VARIANTS: dict[Any, list[tuple[dict[str, Any], str | None, str | None]]] = {
+    "merged": [({}, "merged UBM", None)],
+    "gender": [
+        ({}, "UBM by gender", "USM"),
+        ({"family": "gender"}, None, "one USM a gender"),
+        ({"prior": "family"}, "family prior", "family prior and USM"),
+    ],
+}
 _VARIED = ("components", "ubm", "family", "prior", "usm_rule", "norm", "held_out")
 _SHORTEST_SECONDS = 0.5
 
@@ -151,18 +154,19 @@ def _scores(
     speakers: Sequence[dict[Enrolment, list[Features]]],
     tests: Sequence[Features],
 ) -> Iterator[tuple[Cell, Float64]]:
-    ubms, heard = survey.fit_ubms(settings), {}
-    for changes, *names in _VARIANTS:
-        system = USM.assemble(dataclasses.replace(settings, **changes), survey, ubms)
-        if system.settings.ubm not in heard:
-            heard[system.settings.ubm] = system.hear(tests)
+    ubms = survey.fit_ubms(settings)
+    for ubm, variants in _VARIANTS.items():
+        plain = USM.assemble(dataclasses.replace(settings, ubm=ubm), survey, ubms)
+        heard = plain.hear(tests)
         for enrolment in enrolments:
-            models = system.enroll_each(speech[enrolment] for speech in speakers)
-            terms = system.terms(models, heard[system.settings.ubm], models)
-            for usm_rule, t_norm in itertools.product((False, True), repeat=2):
-                if name := names[usm_rule]:
-                    cell = Cell(enrolment, name, t_norm, settings.components)
-                    yield cell, terms.scores(usm_rule, t_norm)
+            models = plain.enroll_each(speech[enrolment] for speech in speakers)
+            for changes, *names in variants:
+                system = USM(dataclasses.replace(plain.settings, **changes), plain.arrays)
+                terms = system.terms(models, heard, models)
+                for usm_rule, t_norm in itertools.product((False, True), repeat=2):
+                    if name := names[usm_rule]:
+                        cell = Cell(enrolment, name, t_norm, settings.components)
+                        yield cell, terms.scores(usm_rule, t_norm)
 
 
 def _enrolment_features(

@@ -107,7 +107,8 @@ def gender_by_pitch(vectors: Floats) -> Gender:
 def register(vectors: Floats) -> Float64:
     """Return how many octaves F0 to F4 lie above the values between the genders."""
     octaves = np.log2(typical(vectors) / _BETWEEN_GENDERS_HZ)
-    return np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES))
+    bounded: Float64 = np.nan_to_num(octaves.clip(-_FURTHEST_OCTAVES, _FURTHEST_OCTAVES))
+    return bounded
 
 
 def traits(voice: Voice, mixture: GMM) -> Float64:
@@ -125,7 +126,8 @@ def traits(voice: Voice, mixture: GMM) -> Float64:
 
 
 def _unit(values: Float64) -> Float64:
-    return values.ravel() / (np.linalg.norm(values) or 1)
+    unit: Float64 = values.ravel() / (np.linalg.norm(values) or 1)
+    return unit
 
 
 def _timbre_bank(rate: int) -> FilterBank:

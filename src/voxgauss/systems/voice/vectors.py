@@ -56,8 +56,9 @@ def intervals(vectors: Float32) -> Float64:
 
     The paper takes one value from each recording, which gives a single recording no width.
     """
-    seconds = np.array_split(vectors, max(1, len(vectors) // _VECTORS_A_SECOND))
-    return extremes(np.array([typical(part) for part in (vectors, *seconds)]))
+    whole = len(vectors) - len(vectors) % _VECTORS_A_SECOND
+    seconds = vectors[:whole].reshape(-1, _VECTORS_A_SECOND, len(NAMES))
+    return extremes(np.vstack([typical(vectors), np.median(seconds, axis=1)]))
 
 
 def extremes(values: Float64) -> Float64:
