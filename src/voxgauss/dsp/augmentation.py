@@ -1,37 +1,50 @@
 """The same speech through other microphones, rooms and noises."""
 
+import math
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from voxgauss._checks import Float32, Float64
+from voxgauss._threads import spans
 
+_COLOURS, _ROOMS = 64, 64
+_SIGNALS_AT_ONCE = 4  # NumPy's FFT takes this many rows as fast as two alone
 _RIPPLES = 12
-_RIPPLE_DB = 5.0
+_RIPPLE_DB = 4.0
 _REVERBERATION_SECONDS = (0.1, 0.6)  # to fall by 60 dB
 _DIRECT_TO_REVERBERANT_DB = (0.0, 20.0)
 _SIGNAL_TO_NOISE_DB = (10.0, 35.0)
 
 
 class Channels:
-    """`count` random channels, for signals of at most `size` samples."""
+    """A store of random channels and noises, for signals of at most `size` samples."""
 
-    def __init__(self, rate: int, size: int, count: int, rng: np.random.Generator) -> None:
+    def __init__(self, rate: int, size: int, rng: np.random.Generator) -> None:
         hz = np.fft.rfftfreq(size, 1 / rate)
-        responses = [_colour(hz, rng) * _room(rate, size, rng) for _ in range(count)]
-        noises = [_noise(hz, size, rng) for _ in range(count)]
         self.size = size
-        self._responses = np.array(responses, np.complex64)
-        self._noises = np.array(noises, np.float32)
+        self._colours = np.array([_colour(hz, rng) for _ in range(_COLOURS)], np.float32)
+        self._rooms = np.array([_room(rate, size, rng) for _ in range(_ROOMS)], np.complex64)
+        self._noises = np.array([_noise(hz, size, rng) for _ in range(_ROOMS)], np.float32)
 
-    def copies(self, signal: Float32, count: int, rng: np.random.Generator) -> list[Float32]:
-        """Return `count` copies of `signal`, each through a channel and a noise of its own."""
-        from scipy import fft  # twice as fast as NumPy's on float32
-
-        responses = self._responses[rng.integers(len(self._responses), size=count)]
-        copies = fft.irfft(fft.rfft(signal, self.size) * responses, self.size)[:, : len(signal)]
-        for copy in copies:
-            level = np.sqrt(np.mean(copy * copy)) * 10 ** (-rng.uniform(*_SIGNAL_TO_NOISE_DB) / 20)
-            copy += level * self._noises[rng.integers(len(self._noises)), : len(signal)]
-        return list(copies)
+    def copies(
+        self, signals: Sequence[Float32], count: int, rng: np.random.Generator
+    ) -> Iterator[Float32]:
+        """Yield `count` copies of each signal, each through a channel and a noise of its own."""
+        for rows in spans(len(signals) if count else 0, _SIGNALS_AT_ONCE):
+            padded = np.zeros((len(signals[rows]), self.size), np.float32)
+            for row, signal in zip(padded, signals[rows], strict=True):
+                row[: len(signal)] = signal / np.abs(signal).max(initial=1e-30)
+            spectra = np.repeat(np.fft.rfft(padded, norm="ortho"), count, axis=0)
+            for spectrum in spectra:
+                spectrum *= self._colours[rng.integers(_COLOURS)] * self._colours[rng.integers(_COLOURS)]
+                spectrum *= self._rooms[rng.integers(_ROOMS)]
+            for i, row in enumerate(np.fft.irfft(spectra)):
+                copy = row[: len(signals[rows][i // count])]
+                level = math.sqrt(np.einsum("t,t", copy, copy) / len(copy))
+                level *= 10 ** (-rng.uniform(*_SIGNAL_TO_NOISE_DB) / 20)
+                copy += level * self._noises[rng.integers(_ROOMS), : len(copy)]
+                yield copy
 
 
 def _colour(hz: Float64, rng: np.random.Generator) -> Float64:

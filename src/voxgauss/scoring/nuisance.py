@@ -1,21 +1,49 @@
 """The directions along which one speaker's vectors vary: words, microphone, room and noise."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from voxgauss._checks import Float32
+from voxgauss._checks import Float32, Float64
+from voxgauss.scoring.quantized import Quantized, combine, products, unit
+
+_SPARE_DIRECTIONS = 32
+_PASSES = 2
+_STRENGTH = 0.75
 
 
-def nuisance_directions(
-    vectors: Float32, speakers: NDArray[np.intp], count: int, rng: np.random.Generator
-) -> tuple[Float32, Float32]:
-    """Return the strongest within-speaker directions, and the share of each to remove."""
-    for speaker in np.unique(speakers):
-        own = speakers == speaker
-        vectors[own] -= vectors[own].mean(axis=0)
-    probe = rng.standard_normal((len(vectors), min(count + 32, len(vectors))), np.float32)
-    sketch = np.linalg.qr(vectors @ (vectors.T @ probe))[0].T @ vectors
-    variances, mix = np.linalg.eigh((sketch @ sketch.T).astype(np.float64))
-    variances, mix = np.maximum(variances[::-1][:count], 1e-12), mix[:, ::-1][:, :count]
-    directions = (mix / np.sqrt(variances)).T.astype(np.float32) @ sketch
-    return directions, (1 - 0.5 * np.sqrt(variances[-1] / variances)).astype(np.float32)
+class Nuisance(NamedTuple):
+    """Unit `directions`, (k, W), and the share of each to remove, (k,)."""
+
+    directions: Quantized
+    shares: Float64
+
+    @classmethod
+    def fit(cls, residuals: Quantized, count: int, rng: np.random.Generator) -> "Nuisance":
+        """Find the strongest directions in `residuals`: vectors less their own speaker's mean.
+
+        One of variance v keeps (weakest variance / v)^0.75 of itself. They are found by subspace
+        iteration (Halko, Martinsson and Tropp, 2011), which forms no covariance matrix.
+        """
+        n, width = residuals.values.shape
+        count = max(1, min(count, n // 4, width // 4))
+        mix = rng.standard_normal((min(count + _SPARE_DIRECTIONS, n), n))
+        basis = Quantized.of(combine(mix, residuals))
+        for _ in range(_PASSES):
+            along = products(residuals, basis)
+            basis = Quantized.of(combine(_axes(along.T @ along)[0] @ along.T, residuals))
+        axes, variances = _axes(products(basis, basis))
+        directions = Quantized.of(unit(combine(axes[:count], basis)))
+        return cls(directions, 1 - (variances[count - 1] / variances[:count]) ** _STRENGTH)
+
+    def remove(self, vectors: Float32) -> Float32:
+        """Return `vectors`, (n, W), with these directions shrunk."""
+        along = products(self.directions, Quantized.of(vectors)).T
+        return vectors - combine(along * self.shares, self.directions)
+
+
+def _axes(gram: Float64) -> tuple[Float64, Float64]:
+    """Given A A', return the M for which M A has orthonormal rows, strongest first, and their power."""
+    powers, rotation = np.linalg.eigh(gram)
+    powers = np.maximum(powers[::-1], 1e-10 * powers[-1] + 1e-30)
+    return rotation.T[::-1] / np.sqrt(powers)[:, None], powers

@@ -1,67 +1,85 @@
-"""Unit vectors at one byte a value, and their cosines.
+"""Long vectors at one byte a value, and their matrix products.
 
-A vector is stored with a length below 2^12, so by Cauchy-Schwarz every partial sum of a product is
-a whole number below 2^24. Those are exact in float32: the kernel and any BLAS agree to the bit.
+No product depends on the thread count, or on which other rows are computed with it.
 """
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxgauss._checks import Float32, Float64, Floats
 from voxgauss._native import kernels
-from voxgauss._threads import for_spans, spans
+from voxgauss._threads import for_spans
 
 Int8: TypeAlias = NDArray[np.int8]
-Rows: TypeAlias = Int8 | Sequence[Int8]
 
-_LONGEST = 3600.0  # leaves room for what rounding adds
-_TYPICAL_VALUE = 20.0  # so that only a value beyond six deviations is clipped
-_ROWS_PER_JOB = 1024
-_ROWS_PER_PRODUCT = 256
-_FEWEST_FOR_BLAS = 48
+_TERMS_PER_JOB = 2**24
+_LEAST_PER_JOB = 64
+_TINY = 1e-30
 
 
-def unit(vectors: Floats) -> Floats:
+class Quantized(NamedTuple):
+    """A matrix (n, W) whose row i is scales[i] values[i]."""
+
+    values: Int8
+    scales: Float32
+
+    @classmethod
+    def of(cls, vectors: Float32) -> "Quantized":
+        scales = np.maximum(np.maximum(vectors.max(axis=1), -vectors.min(axis=1)), _TINY) / 127
+        scaled = vectors * (1 / scales[:, None])
+        return cls(np.rint(scaled, out=scaled).astype(np.int8), scales)
+
+    @classmethod
+    def stacked(cls, parts: Iterable["Quantized"]) -> "Quantized":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str) -> "Quantized":
+        return cls(arrays[name], arrays[f"{name}_scales"])
+
+    def arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        return {name: self.values, f"{name}_scales": self.scales}
+
+    def floats(self) -> Float32:
+        return self.values * self.scales[:, None]
+
+
+class Scattered(NamedTuple):
+    """The same, with rows that stay where they are: ten thousand speakers' are slow to copy."""
+
+    values: Sequence[Int8]
+    scales: Float32
+
+
+def products(rows: Quantized | Scattered, columns: Quantized) -> Float64:
+    """Return rows columns', (n, m), for (n, W) and (m, W)."""
+    out = np.zeros((len(rows.scales), len(columns.scales)))
+    kernel, wide = kernels().quantized.products, columns.values.astype(np.int16)
+    for_spans(lambda i: kernel(rows.values[i], wide, out[i]), len(out), _job_size(wide.size))
+    out *= rows.scales[:, None]
+    out *= columns.scales
+    return out
+
+
+def combine(weights: Floats, rows: Quantized) -> Float32:
+    """Return weights rows, (m, W), for (m, n) and (n, W)."""
+    out = np.zeros((len(weights), rows.values.shape[1]), np.float32)
+    kernel = kernels().quantized.combine
+    scaled = np.ascontiguousarray(weights * rows.scales, np.float32)
+    size = 8 * _job_size(scaled.size)
+    for_spans(lambda j: kernel(scaled, rows.values[:, j], out[:, j]), out.shape[1], size)
+    return out
+
+
+def unit(vectors: Float32) -> Float32:
     """Return the rows at length 1. A row of zeros stays one."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
-    scaled: Floats = vectors / np.maximum(lengths, 1e-30)[..., None]
+    scaled: Float32 = vectors * (1 / np.maximum(lengths, _TINY))[..., None]
     return scaled
 
 
-def quantize(vectors: Floats) -> Int8:
-    """Return the direction of each row."""
-    scaled = unit(vectors)
-    scaled *= _length(vectors.shape[-1])
-    return np.rint(scaled, out=scaled).clip(-127, 127, out=scaled).astype(np.int8)
-
-
-def dequantize(vectors: Rows) -> Float32:
-    """Return rows of length 1, within rounding."""
-    values = np.array(vectors, np.float32)
-    values /= _length(values.shape[-1])
-    return values
-
-
-def cosines(rows: Rows, columns: Rows) -> Float64:
-    """Return (rows, columns) for quantized vectors of one width. There must be a column."""
-    products = np.empty((len(columns), len(rows)), np.float32)
-    if len(columns) < _FEWEST_FOR_BLAS:
-        kernel, vectors = kernels().quantized.products, np.array(columns, np.int16)
-
-        def job(part: slice) -> None:
-            for vector, out in zip(vectors, products, strict=True):
-                kernel(rows[part], vector, out[part])
-
-        for_spans(job, len(rows), _ROWS_PER_JOB)
-    else:
-        wide = np.array(columns, np.float32)
-        for part in spans(len(rows), _ROWS_PER_PRODUCT):
-            products[:, part] = wide @ np.array(rows[part], np.float32).T
-    return products.T.astype(np.float64) / _length(len(columns[0])) ** 2
-
-
-def _length(width: int) -> float:
-    return min(_LONGEST, _TYPICAL_VALUE * float(np.sqrt(width)))
+def _job_size(terms: int) -> int:
+    return (_TERMS_PER_JOB // max(terms, 1) // _LEAST_PER_JOB + 1) * _LEAST_PER_JOB

@@ -1,0 +1,68 @@
+"""From features to one unit vector: each stream's supervector, compensated, side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from voxgauss._checks import Float32, Floats
+from voxgauss.gmm.supervector import Supervectors
+from voxgauss.io.archive import Arrays
+from voxgauss.scoring.nuisance import Nuisance
+from voxgauss.scoring.quantized import Quantized, unit
+from voxgauss.systems.default.streams import Stream
+
+_LONGEST_FRAMES = 100000
+
+
+class Encoder(NamedTuple):
+    stream: Stream
+    supervectors: Supervectors
+
+    def __call__(self, recordings: Sequence[Floats]) -> Float32:
+        """Return one supervector for each recording's features, (n, W)."""
+        return np.array([self.supervectors(self.stream.frames(one)) for one in recordings])
+
+
+class Compensator(NamedTuple):
+    centre: Float32
+    nuisance: Nuisance
+
+    def __call__(self, vectors: Float32) -> Float32:
+        return unit(self.nuisance.remove(vectors - self.centre))
+
+
+class Embedder(NamedTuple):
+    encoders: Sequence[Encoder]
+    compensators: Sequence[Compensator]
+
+    @classmethod
+    def from_arrays(cls, streams: Sequence[Stream], arrays: Arrays) -> "Embedder":
+        encoders, compensators = [], []
+        for i, stream in enumerate(streams):
+            directions = Quantized.from_arrays(arrays, f"{i}.directions")
+            nuisance = Nuisance(directions, arrays[f"{i}.shares"])
+            encoders.append(Encoder(stream, Supervectors.from_arrays(arrays, f"{i}.")))
+            compensators.append(Compensator(arrays[f"{i}.centre"], nuisance))
+        return cls(encoders, compensators)
+
+    def arrays(self) -> Arrays:
+        arrays: Arrays = {}
+        for i, (encoder, (centre, nuisance)) in enumerate(zip(*self, strict=True)):
+            arrays |= encoder.supervectors.arrays(f"{i}.")
+            arrays |= nuisance.directions.arrays(f"{i}.directions")
+            arrays |= {f"{i}.centre": centre, f"{i}.shares": nuisance.shares}
+        return arrays
+
+    def __call__(self, recordings: Sequence[Floats]) -> Float32:
+        """Return one unit vector for each recording's features."""
+        return self.joined([encode(recordings) for encode in self.encoders])
+
+    def joined(self, supervectors: Sequence[Float32]) -> Float32:
+        """Return unit vectors whose product is a weighted mean of the streams' cosines."""
+        sizes = [encoder.stream.size for encoder in self.encoders]
+        return np.hstack([
+            compensate(vectors) * math.sqrt(size / sum(sizes))
+            for compensate, vectors, size in zip(self.compensators, supervectors, sizes, strict=True)
+        ])  # fmt: skip
