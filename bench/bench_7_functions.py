@@ -34,7 +34,7 @@ def test_autocorrelation(race):
     np.testing.assert_allclose(vg.autocorrelation(frames, 20), peer(), atol=1e-4)
 
 
-def test_levinson_and_cepstra(race):
+def test_levinson(race):
     r = vg.autocorrelation(vg.frame(workloads.signal(60, 8000), 240, 80), 20)
     r[:, 0] += 1e-6  # SciPy refuses silence
 
@@ -42,9 +42,20 @@ def test_levinson_and_cepstra(race):
         return np.array([scipy.linalg.solve_toeplitz(row[:-1], -row[1:]) for row in r])
 
     race("`levinson`", lambda: vg.levinson(r), {"SciPy": peer}, rounds=3)
-    a = vg.levinson(r)[0]
-    np.testing.assert_allclose(a[:, 1:], peer(), atol=1e-4)
-    race("`lpc_to_cepstrum`", lambda: vg.lpc_to_cepstrum(a, 20))
+    np.testing.assert_allclose(vg.levinson(r)[0][:, 1:], peer(), atol=1e-4)
+
+
+def test_lpc_to_cepstrum(race):
+    a = vg.levinson(vg.autocorrelation(vg.frame(workloads.signal(60, 8000), 240, 80), 20))[0]
+
+    def peer():
+        c = np.zeros_like(a)
+        for n in range(1, 21):
+            c[:, n] = -a[:, n] - (c[:, 1:n] * a[:, n - 1 : 0 : -1]) @ (np.arange(1, n) / n)
+        return c[:, 1:]
+
+    race("`lpc_to_cepstrum`", lambda: vg.lpc_to_cepstrum(a, 20), {"NumPy": peer})
+    np.testing.assert_allclose(vg.lpc_to_cepstrum(a, 20), peer(), atol=1e-5)
 
 
 def test_kaldi_preset(race):
@@ -121,17 +132,16 @@ def test_trajectories(race, work, ours, peer):
     assert np.median(np.abs(ours(c) - peer(c))[150:-150]) < 1e-3
 
 
-def test_subspace(race):
+@pytest.mark.parametrize("method", ["fit", "project"])
+def test_subspace(race, method):
     x = workloads.features(6000, 20)
-    peer = PCA(10, svd_solver="covariance_eigh")
-    race("`Subspace.fit`", lambda: vg.Subspace.fit(x, 10), {"scikit-learn": lambda: peer.fit(x)})
-    subspace = vg.Subspace.fit(x, 10)
-    race(
-        "`Subspace.project`",
-        lambda: subspace.project(x),
-        {"scikit-learn": lambda: peer.transform(x)},
-    )
-    np.testing.assert_allclose(np.abs(peer.components_ @ subspace.basis), np.eye(10), atol=1e-2)
+    subspace, pca = vg.Subspace.fit(x, 10), PCA(10, svd_solver="covariance_eigh").fit(x)
+    ours, peer = {
+        "fit": (lambda: vg.Subspace.fit(x, 10), lambda: pca.fit(x)),
+        "project": (lambda: subspace.project(x), lambda: pca.transform(x)),
+    }[method]
+    race(f"`Subspace.{method}`", ours, {"scikit-learn": peer})
+    np.testing.assert_allclose(np.abs(pca.components_ @ subspace.basis), np.eye(10), atol=1e-2)
 
 
 def test_responsibilities(race):

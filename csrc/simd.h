@@ -173,9 +173,18 @@ PRIMITIVE vec sums_of(vec *square) {
 
 /* ---- Memory ---- */
 
+/* Aligned by hand, with the offset in the byte before: glibc seldom reuses a freed block of
+ * posix_memalign's, so a program that kept many small results would grow by one for each. */
 PRIMITIVE vec *allocate(ptrdiff_t count) {
-    void *block;
-    return posix_memalign(&block, 64, (count ? count : 1) * sizeof(vec)) ? NULL : block;
+    unsigned char *block = malloc(count * sizeof(vec) + 64);
+    if (!block) return NULL;
+    int offset = 64 - (uintptr_t)block % 64;
+    block[offset - 1] = offset;
+    return (vec *)(block + offset);
+}
+
+PRIMITIVE void deallocate(void *p) {
+    if (p) free((unsigned char *)p - ((unsigned char *)p)[-1]);
 }
 
 PRIMITIVE void prefetch(const void *p) { __builtin_prefetch(p); }

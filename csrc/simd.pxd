@@ -26,7 +26,8 @@ cdef extern from "simd.h" nogil:
     void transpose(vec* square)         # LANES vectors, in place
     vec sums_of(vec* square)            # lane i is sum_lanes(square[i]); spoils `square`
 
-    vec* allocate(Py_ssize_t count)     # aligned; NULL on failure; release with free()
+    vec* allocate(Py_ssize_t count)     # aligned; NULL on failure
+    void free "deallocate"(void* p)     # for what allocate() returned
     void prefetch(const void* p)
     vec load(const real* p)
     void store(real* p, vec v)

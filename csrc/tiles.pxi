@@ -1,6 +1,5 @@
 # One frame a lane: moving rows of an array into vectors and back.
 
-from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from simd cimport *

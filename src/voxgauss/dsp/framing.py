@@ -50,9 +50,14 @@ class Framing(NamedTuple):
         """Return the number of whole frames in a signal."""
         return max(0, 1 + (n_samples - self.length) // self.hop)
 
-    def run(self, kernel: Callable[[int, slice], object], n_frames: int) -> None:
-        """Call `kernel(first sample, frames)` on consecutive runs of frames, in threads."""
-        run_length = 16 * max(1, _SAMPLES_PER_JOB // (16 * self.length))
+    def run(
+        self, kernel: Callable[[int, slice], object], n_frames: int, light: bool = False
+    ) -> None:
+        """Call `kernel(first sample, frames)` on consecutive runs of frames, in threads.
+
+        A `light` kernel gets longer runs, or handing them out would cost more than it saves.
+        """
+        run_length = 16 * max(1, _SAMPLES_PER_JOB // (16 * self.length)) * (8 if light else 1)
         for_spans(lambda frames: kernel(frames.start * self.hop, frames), n_frames, run_length)
 
 
@@ -97,5 +102,9 @@ def frame(
     narrow = weights.astype(np.float32)
     out = np.empty((framing.count(len(signal)), framing.length), np.float32)
     kernel = kernels().spectral.frame
-    framing.run(lambda start, rows: kernel(signal, start, framing.hop, narrow, out[rows]), len(out))
+    framing.run(
+        lambda start, rows: kernel(signal, start, framing.hop, narrow, out[rows]),
+        len(out),
+        light=True,
+    )
     return out

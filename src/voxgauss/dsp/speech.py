@@ -67,7 +67,11 @@ def _measure(signal: Float32, rate: int, framing: Framing) -> tuple[Float32, Flo
     length, hop = framing
     lag = max(1, min(round(rate / 2000), length // 4))  # passes 1 kHz best, at any rate
     kernel = kernels().spectral.activity
-    framing.run(lambda start, i: kernel(signal, start, hop, length, lag, level[i], crossings[i]), n)
+    framing.run(
+        lambda start, i: kernel(signal, start, hop, length, lag, level[i], crossings[i]),
+        n,
+        light=True,
+    )
     crossings *= rate / (2 * length)
     return level, crossings
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # float32 rounds a term of W x to 6e-8 of its size. Past this size, use float64.
 WORST_CONDITIONING = 1000.0
 _TERMS_PER_JOB = 2**25
+_TERMS_TO_LOAD_FRAME = 256  # what a frame costs whatever the model
 
 
 class Mixture:
@@ -135,8 +136,8 @@ def gather(
 
 def _frames_per_job(terms: int) -> int:
     """Enough work to hand to a thread, but little enough to interrupt."""
-    frames = _TERMS_PER_JOB // terms // 512 * 512
-    return min(max(frames, 2048 if terms < 2**20 else 128), 16384)
+    frames = _TERMS_PER_JOB // (terms + _TERMS_TO_LOAD_FRAME) // 512 * 512
+    return max(frames, 2048 if terms < 2**20 else 128)
 
 
 def refuse(x: NDArray[Any]) -> NoReturn:

@@ -14,7 +14,6 @@ from voxgauss.gmm.mixture import WORST_CONDITIONING, Centroids, Mixture
 from voxgauss.gmm.statistics import Order, Stats
 from voxgauss.gmm.updates import EMPTY_FRAMES, Update, estimate, maximum_likelihood, split
 
-_LLOYD_STEPS = 5
 _FINEST_UNIT = 1e-3  # of a feature's variance; float32 could not rank by a finer one
 _TERMS_AT_ONCE = 2**31  # a few tenths of a second, so that Ctrl-C is heard
 _STEPS_AFTER_SPLIT = 4
@@ -116,7 +115,8 @@ def kmeans_statistics(
     within = around.counts @ variances / around.counts.sum()
     units = np.where(variance > 0, np.maximum(within, _FINEST_UNIT * variance), 1)
     start = Centroids(means, seeds.double, units[None])
-    return sample.stats(lloyd(sample, start, _LLOYD_STEPS, 1e-4 * float(variance.mean())), order)
+    steps = max(5, components.bit_length())  # more clusters take longer to settle
+    return sample.stats(lloyd(sample, start, steps, 1e-4 * float(variance.mean())), order)
 
 
 def grow_by_splitting(
