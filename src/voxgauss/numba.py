@@ -101,8 +101,10 @@ def _check(status, sizes, values):
         raise VoxgaussError(
             "the model must be finite, with weights that sum to 1 and positive-definite covariances"
         )
-    if status != Status.OK:
-        raise VoxgaussError(sizes if status == Status.BAD_SIZE else values)
+    if status == Status.BAD_SIZE:
+        raise VoxgaussError(sizes)
+    if status == Status.BAD_VALUE:  # one raise that chooses between the two crashes Numba 0.62
+        raise VoxgaussError(values)
 
 
 @_compiled_form_of(python.autocorrelation)
