@@ -72,7 +72,7 @@ def _say_tables(study: UsmStudy) -> None:
     if labelled:
         output.say(
             f"\nGender was wrong for {wrong / labelled:.1%} of {labelled:,} test recordings, "
-            f"and unsure for {unsure / labelled:.1%}."
+            f"and unsure for {unsure / labelled:.1%}. It is meant for adults."
         )
     else:
         output.say("\nThe test corpus has no gender labels, so the gender error is unknown.")

@@ -6,6 +6,7 @@ client's neighbour in: prefer `default` unless you are studying this method.
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -141,10 +142,11 @@ class USM(System[UsmSettings]):
         """
         limit = self.threshold if threshold is None else number(threshold, "threshold", -np.inf)
         features, home = self.features(recording), self._home(self._own([model])[0])
-        roster = dict(among.items() if isinstance(among, Mapping) else enumerate(among or ()))
-        terms = self.terms([model], self.hear([features]), self._own(roster.values()))
+        roster = [] if among is None else self._own(among)
+        names: Iterable[str | int] = among if isinstance(among, Mapping) else range(len(roster))
+        terms = self.terms([model], self.hear([features]), roster)
         score, gender = self._scores(terms).item(), self.gender(features)
-        family = () if terms.rejected.item() else self._family(model, features, roster.values())
+        family = () if terms.rejected.item() else self._family(model, features, roster)
         others = {member.fingerprint for member in family} - {model.fingerprint}
         return UsmDecision(
             accepted=score >= limit and not terms.rejected.item(),
@@ -153,7 +155,7 @@ class USM(System[UsmSettings]):
             decided_by=terms.decided_by(self.settings.usm_rule).item(),
             gender=gender,
             ubm=gender.label if gender.label in self.worlds else home,
-            relatives=tuple(name for name, who in roster.items() if who.fingerprint in others),
+            relatives=tuple(compress(names, (who.fingerprint in others for who in roster))),
             inside=vectors.inside(voice_in(features).vectors, model.arrays["intervals"]),
         )
 

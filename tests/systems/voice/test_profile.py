@@ -51,6 +51,17 @@ def test_pitch_and_formants_share_their_frames_at_every_length(rate):
     np.testing.assert_allclose(times, [0.03, 0.08, 0.13], atol=1e-4)
 
 
+def test_frames_that_lack_or_skip_a_formant_give_no_vector():
+    tracks = np.tile(np.float32([110, *HOD]), (7, 1))
+    tracks[1] = np.nan
+    tracks[2, 4] = np.nan
+    tracks[3, 1:] = 1400, 2450, 3450, 4400
+    tracks[4, 2:] = 2450, 3450, 4400
+    assert vectors.vowel_vectors(tracks, 16000)[0].tolist() == [0, 5, 6]
+    rows, found = vectors.vowel_vectors(tracks[:3], 8000)
+    assert (rows.tolist(), found[1, 4]) == ([0, 2], 4000)
+
+
 def test_intervals_span_the_medians_of_each_second():
     seconds = np.repeat([[100], [130], [110]], 20, axis=0) * np.arange(1, 6)
     seconds[5] = 9999  # one stray frame widens nothing

@@ -18,7 +18,7 @@ from voxgauss.systems.settings import naming
 from voxgauss.systems.usm import USM
 from voxgauss.systems.voice.families import two_centroids
 from voxgauss.systems.voice.gender import Gender, Voice
-from voxgauss.systems.voice.vectors import complete, voice_tracks
+from voxgauss.systems.voice.vectors import voice_tracks, vowel_vectors
 
 WIDEBAND_RATE = 16000
 _HOP_MS, _FRAME_MS = 10, 40
@@ -36,7 +36,7 @@ class VoiceProfile:
     centroids: Float64 = field(repr=False)  # (2, 5): F0 to F4 of two clusters, the lower F0 first
     times: Float64 = field(repr=False)  # (n,), every 10 ms
     tracks: Float32 = field(repr=False)  # (n, 5): F0 to F4, NaN where unvoiced
-    clusters: NDArray[np.intp] = field(repr=False)  # (n,): the nearer centroid, or -1 if unvoiced
+    clusters: NDArray[np.intp] = field(repr=False)  # (n,): the nearer centroid, or -1 if no vowel
 
 
 def describe_voice(recording: Audio) -> VoiceProfile:
@@ -60,9 +60,10 @@ def describe_voice(recording: Audio) -> VoiceProfile:
     seconds = int(speech.sum()) * _HOP_MS / 1000
     f0, *formants = map(_median, voiced.T)
     spread = system.arrays["spread"]
-    centroids = two_centroids(complete(voiced, rate), spread)
-    distances = [np.nansum(((tracks - centre) / spread) ** 2, axis=1) for centre in centroids]
-    clusters = np.where(np.isnan(tracks[:, 0]), -1, np.argmin(distances, axis=0))
+    rows, vectors = vowel_vectors(tracks, rate)
+    centroids = two_centroids(vectors, spread)
+    clusters = np.full(len(tracks), -1)
+    clusters[rows] = np.linalg.norm((vectors[:, None] - centroids) / spread, axis=2).argmin(axis=1)
     return VoiceProfile(f0, tuple(formants), gender, seconds, centroids, times, tracks, clusters)
 
 

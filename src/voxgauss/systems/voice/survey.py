@@ -109,7 +109,9 @@ def _set_apart(genders: dict[str, str], wanted: int) -> list[str]:
 
 def _spread(vectors: Floats) -> Float64:
     if len(vectors) < 2:
-        raise VoxgaussError("usm needs voiced speech, but the background has no pitch")
+        raise VoxgaussError(
+            "usm needs voiced speech with its formants, but the background has none"
+        )
     spread: Float64 = np.maximum(vectors.std(axis=0, dtype=np.float64), 1)
     return spread
 

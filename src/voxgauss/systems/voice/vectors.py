@@ -11,7 +11,8 @@ from voxgauss.dsp.pitch import pitch
 NAMES = ("F0", "F1", "F2", "F3", "F4")
 _FRAME_MS, _HOP_MS = 60, 50
 _VECTORS_A_SECOND = 1000 // _HOP_MS
-_HIGHEST_F4_HZ = 5000
+_HIGHEST_F1_HZ, _HIGHEST_F4_HZ = 1300, 5000
+_MOST_F4_RISE = 1.18  # over its median in the recording
 
 
 def voice_tracks(
@@ -33,15 +34,21 @@ def voice_tracks(
 
 def voice_vectors(samples: Float32, rate: int, speech: NDArray[np.bool_]) -> Float32:
     """Return (n, 5), from the paper's 60 ms frames every 50 ms."""
-    return complete(voice_tracks(samples, rate, speech, _HOP_MS, _FRAME_MS)[1], rate)
+    return vowel_vectors(voice_tracks(samples, rate, speech, _HOP_MS, _FRAME_MS)[1], rate)[1]
 
 
-def complete(tracks: Float32, rate: int) -> Float32:
-    """Return the frames that have all five values. An F4 above the band is put at its edge."""
+def vowel_vectors(tracks: Float32, rate: int) -> tuple[NDArray[np.intp], Float32]:
+    """Return the frames whose five values can be trusted: their numbers, and those values.
+
+    A nasal or a voiced fricative often hides a formant, which moves each higher one up a place.
+    Left in, such frames take one of a speaker's two clusters. An F4 above the band is put at its
+    edge.
+    """
     if rate / 2 < _HIGHEST_F4_HZ:
         tracks = np.column_stack([tracks[:, :4], np.nan_to_num(tracks[:, 4], nan=rate / 2)])
-    vectors: Float32 = tracks[np.isfinite(tracks).all(axis=1)]
-    return vectors
+    rows = np.flatnonzero(np.isfinite(tracks).all(axis=1) & (tracks[:, 1] < _HIGHEST_F1_HZ))
+    rows = rows[tracks[rows, 4] < _MOST_F4_RISE * typical(tracks[rows])[4]]
+    return rows, tracks[rows]
 
 
 def typical(vectors: Floats) -> Float64:
