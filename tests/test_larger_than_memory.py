@@ -32,7 +32,9 @@ def megabytes(work, prepare=""):
     """Return how far `work` raises the peak resident memory."""
     line = [sys.executable, "-c", PROGRAM.format(work=work, prepare=prepare)]
     output = subprocess.check_output(line, env=os.environ | {"VOXGAUSS_THREADS": "2"})
-    return int(output.split()[-1]) / 1e6
+    rise = int(output.split()[-1]) / 1e6
+    print(f"{rise:.0f} MB")
+    return rise
 
 
 def noise(n, dims):

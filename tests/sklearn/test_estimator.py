@@ -85,7 +85,7 @@ def test_the_same_start_gives_the_same_model(each_isa, kind, dtype, tolerance):
     assert ours.lower_bound_ == pytest.approx(theirs.lower_bound_, rel=tolerance)
     for method in ("score_samples", "predict_proba", "score", "aic", "bic"):
         got, wanted = getattr(ours, method)(x), getattr(theirs, method)(x)
-        assert np.result_type(got) == np.result_type(wanted)
+        assert got.dtype == dtype if np.ndim(wanted) else isinstance(got, float)
         np.testing.assert_allclose(got, wanted, rtol=tolerance, atol=tolerance)
     assert np.mean(ours.predict(x) == theirs.predict(x)) > 0.998
 
