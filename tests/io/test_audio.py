@@ -95,6 +95,15 @@ def test_media_formats(tmp_path, voice, name, codec, container):
     assert likeness(vg.read_audio(path, RATE)[0], voice) > 0.95
 
 
+@pytest.mark.parametrize(("codec", "container"), [("aac", "mp4"), ("libopus", "webm")])
+def test_a_tag_that_is_not_utf8(tmp_path, voice, codec, container):
+    path = encode(tmp_path / f"a.{container}", voice, codec, container)
+    data = path.read_bytes()
+    assert b"Lavf" in data  # the encoder's tag
+    path.write_bytes(data.replace(b"Lavf", b"Jos\xe9"))
+    assert likeness(vg.read_audio(path, RATE)[0], voice) > 0.95
+
+
 def test_media_channels_are_kept_apart(tmp_path, voice):
     path = encode(tmp_path / "a.m4a", [voice * 0, voice], "aac", "ipod", "stereo")
     assert likeness(vg.read_audio(path)[0], voice) > 0.95
@@ -156,7 +165,7 @@ def test_an_excerpt(tmp_path, voice, suffix):
     else:
         soundfile.write(path, np.frombuffer(pcm(voice), "<i2"), RATE)
     for start, end in [(0.5, 1.25), (1.5, None), (1.5, 9)]:
-        found, _ = read_recording(Excerpt(path, None, start, end), None)
+        found, _ = vg.read_audio(Excerpt(path, None, start, end))
         np.testing.assert_array_equal(found, voice[int(start * RATE) : end and int(end * RATE)])
     with pytest.raises(vg.VoxgaussError, match="from 5 s to the end: this part"):
         read_recording(Excerpt(path, start=5), None)
@@ -196,6 +205,7 @@ def test_what_is_not_a_file(tmp_path):
         (tmp_path, "Is a directory"),
         ("", "not the path"),
         ("a\0.wav", "not the path"),
+        ("\ud800.wav", "not a path in this system's"),
         (0, "expected the path"),
         (None, "expected the path"),
     ]:
@@ -208,6 +218,19 @@ def test_a_float_file_of_wild_values(tmp_path, value):
     soundfile.write(path := tmp_path / "a.wav", [0.0, value], RATE, "FLOAT")
     with pytest.raises(vg.VoxgaussError, match=r"a\.wav: .*(NaN or infinity|exceed)"):
         vg.read_audio(path)
+
+
+def test_flac_with_a_tag_at_its_end(tmp_path, voice):
+    soundfile.write(path := tmp_path / "a.flac", np.frombuffer(pcm(voice), "<i2"), RATE)
+    path.write_bytes(path.read_bytes() + b"TAG" + bytes(125))
+    np.testing.assert_array_equal(vg.read_audio(path)[0], voice)
+
+
+def test_too_many_channels_to_search(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.tile(np.arange(65) / 128, (9, 1)), RATE)
+    with pytest.raises(vg.VoxgaussError, match=r"65 channels .*`channel`"):
+        vg.read_audio(path)
+    assert vg.read_audio(path, channel=64)[0].tolist() == [0.5] * 9
 
 
 def test_flac_cut_short(tmp_path, voice):

@@ -112,23 +112,36 @@ LISTS = {
 
 @pytest.mark.parametrize("form", LISTS)
 def test_a_list_as_people_save_it(tmp_path, form):
-    corpus = vg.read_corpus(write(tmp_path / "list.txt", LISTS[form]))
+    corpus = vg.read_corpus(write(make(tmp_path, "b/1.wav") / "list.txt", LISTS[form]))
     assert corpus.names == {"ana": ("a/1.wav", "a/2.wav"), "ben": ("b/1.wav",)}
     assert corpus["ben"] == (tmp_path / "b/1.wav",)
 
 
 def test_a_listed_file_lies_beside_the_list_or_in_the_working_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(make(tmp_path, "lists/both.wav", "both.wav", "here.wav"))
+    monkeypatch.chdir(make(tmp_path, "lists/both.wav", "both.wav", "here.wav", "c.wav"))
     listed = write(Path("lists/list.txt"), f"ana both.wav\nana here.wav\nana {tmp_path}/c.wav\n")
     assert vg.read_corpus(listed)["ana"] == (
         Path("lists/both.wav"), Path("here.wav"), tmp_path / "c.wav",
     )  # fmt: skip
 
 
+@pytest.mark.parametrize(("listed", "stored"), [("José", DECOMPOSED), (DECOMPOSED, "José")])
+def test_a_listed_file_is_found_in_either_unicode_form(tmp_path, listed, stored):
+    make(tmp_path, f"{stored}/1.wav")
+    (path,) = vg.read_corpus(write(tmp_path / "list.txt", f"ana {listed}/1.wav"))["ana"]
+    assert path.samefile(tmp_path / stored / "1.wav")
+
+
+def test_a_missing_file_is_reported_with_its_line(tmp_path):
+    listed = write(tmp_path / "list.csv", "speaker,path,end\n\nana,1.wav\nana,2.wav,3\n")
+    with pytest.raises(vg.VoxgaussError, match=r"(?s)1\.wav .*csv, line 3.*No such.*csv, line 4"):
+        vg.train("clafic", listed)
+
+
 def test_a_list_can_give_channels_times_and_genders(tmp_path):
     rows = "speaker;path;channel;start;end;sex\nana;c.wav;0;1,5;3;Female\nben;c.wav;1\n"
     corpus = vg.read_corpus(write(tmp_path / "list.csv", rows))
-    call = str(tmp_path / "c.wav")
+    call = tmp_path / "c.wav"
     assert dict(corpus) == {"ana": (Excerpt(call, 0, 1.5, 3),), "ben": (Excerpt(call, 1),)}
     assert corpus.genders == {"ana": "f"}
 
@@ -140,7 +153,7 @@ def test_a_list_can_give_channels_times_and_genders(tmp_path):
         ("speaker,path\nana\n", "line 2: the path is missing"),
         ("speaker,path\n,1.wav\n", "line 2: a speaker's name"),
         ("speaker,path\nana,1,2.wav\n", "line 2: 3 columns"),
-        ("speaker,path,start\nana,1.wav,soon\n", "line 2: .*soon"),
+        ("speaker,path,start\nana,1.wav,soon\n", "line 2: 'soon' is not a number"),
         ("speaker,path,start,end\nana,1.wav,2,1\n", "line 2: end must be at least 2"),
         ("speaker,path\n", "no rows"),
         ("who,what\nana,tea\n", "two columns"),
@@ -160,15 +173,15 @@ def test_another_encoding_is_refused_and_never_misread(tmp_path, encoding):
 
 @pytest.fixture
 def kaldi(tmp_path):
-    write(tmp_path / "wav.scp", "\ufeffu1 my audio/1.wav\r\n\r\nu2\t/data/2.wav \r\n")
+    write(tmp_path / "wav.scp", f"\ufeffu1 my audio/1.wav\r\n\r\nu2\t{tmp_path}/2.wav \r\n")
     write(tmp_path / "utt2spk", "u1 ana\nu2 ben\n")
     write(tmp_path / "spk2gender", "ana f\nben m\n")
-    return tmp_path
+    return make(tmp_path, "my audio/1.wav", "2.wav")
 
 
 def test_a_kaldi_folder_is_a_corpus(kaldi):
     for corpus in map(vg.read_corpus, [kaldi, kaldi / "wav.scp"]):
-        assert dict(corpus) == {"ana": (kaldi / "my audio/1.wav",), "ben": (Path("/data/2.wav"),)}
+        assert dict(corpus) == {"ana": (kaldi / "my audio/1.wav",), "ben": (kaldi / "2.wav",)}
         assert corpus.names == {"ana": ("u1",), "ben": ("u2",)}
         assert corpus.genders == {"ana": "f", "ben": "m"}
 
@@ -176,7 +189,7 @@ def test_a_kaldi_folder_is_a_corpus(kaldi):
 def test_kaldi_segments(kaldi):
     write(kaldi / "segments", "s1 u2 0.5 2\ns2 u2 2 -1 1\n")
     write(kaldi / "utt2spk", "s1 ana\ns2 ben\n")
-    call = Path("/data/2.wav")
+    call = kaldi / "2.wav"
     assert dict(vg.read_corpus(kaldi)) == {
         "ana": (Excerpt(call, None, 0.5, 2),),
         "ben": (Excerpt(call, 1, 2, None),),

@@ -83,7 +83,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     application = typer.Typer(
         callback=_voxgauss,
         add_completion=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     papers = typer.Typer(help="Rebuild a paper's tables and figures on a corpus of your own.")

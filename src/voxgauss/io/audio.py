@@ -19,6 +19,7 @@ from voxgauss.io.files import FilePath, accessing, as_path
 
 # Below this, a small file with a false header would grow to gigabytes when resampled.
 _LOWEST_RATE_TO_RAISE = 1000
+_MOST_CHANNELS = 64  # each has a resampler, of up to a megabyte
 
 # Where relative paths start, if not in this process's folder: a cluster's worker uses its client's.
 working_directory: ContextVar[str] = ContextVar("working_directory", default="")
@@ -32,6 +33,7 @@ class Excerpt:
     channel: int | None = None
     start: float = 0.0
     end: float | None = None
+    listed: str = dataclasses.field(default="", compare=False)  # a list and line, for errors
 
     def __post_init__(self) -> None:
         as_path(self.path)
@@ -45,21 +47,25 @@ class Excerpt:
         channel = "" if self.channel is None else f" (channel {self.channel})"
         end = "the end" if self.end is None else f"{self.end:g} s"
         span = f" from {self.start:g} s to {end}" if self.start or self.end is not None else ""
-        return f"{as_path(self.path)}{channel}{span}"
+        listed = self.listed and f" ({self.listed})"
+        return f"{as_path(self.path)}{channel}{span}{listed}"
 
 
 Audio: TypeAlias = FilePath | Excerpt | tuple[ArrayLike, int]
 
 
 def read_audio(
-    path: FilePath, sample_rate: int | None = None, channel: int | None = None
+    path: FilePath | Excerpt, sample_rate: int | None = None, channel: int | None = None
 ) -> tuple[Float32, int]:
     """Return a file's samples (mono float32, full scale 1.0) and their rate in Hz.
 
     With `sample_rate` they are resampled to it. Of several channels, the one with the voice is
     taken; if they hold different talkers, `channel` (from 0) must choose.
     """
-    samples, rate = read_recording(Excerpt(path, channel), sample_rate)
+    excerpt = path if isinstance(path, Excerpt) else Excerpt(path)
+    if channel is not None:
+        excerpt = dataclasses.replace(excerpt, channel=channel)
+    samples, rate = read_recording(excerpt, sample_rate)
     return samples, rate if sample_rate is None else as_rate(sample_rate)
 
 
@@ -69,7 +75,7 @@ def read_recording(recording: Audio, sample_rate: int | None) -> tuple[Float32, 
     if isinstance(recording, str | os.PathLike):
         recording = Excerpt(recording)
     if isinstance(recording, Excerpt):
-        with accessing(recording.path):
+        with accessing(str(recording)):
             try:
                 return _read_excerpt(recording, new_rate)
             except VoxgaussError as error:
@@ -112,6 +118,8 @@ def _read_excerpt(excerpt: Excerpt, new_rate: int | None) -> tuple[Float32, int]
         wanted = list(range(stream.channels))
         if excerpt.channel is not None:
             wanted = [whole(excerpt.channel, "channel", 0, stream.channels - 1)]
+        if len(wanted) > _MOST_CHANNELS:
+            raise VoxgaussError(f"{len(wanted)} channels are too many to search; give `channel`")
         tracks = {channel: _Track(rate, new_rate) for channel in wanted}
         for block in _blocks_of(excerpt, stream, new_rate):
             for channel, track in tracks.items():

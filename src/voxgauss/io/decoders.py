@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from voxgauss._extras import import_extra
 from voxgauss.errors import VoxgaussError
 
-_MEDIA_SUFFIXES = (".m4a", ".m4b", ".mp4", ".aac", ".webm", ".mka", ".3gp")
+_MEDIA_SUFFIXES = (".m4a", ".m4b", ".mp4", ".aac", ".webm", ".mka", ".mkv", ".mov", ".3gp")
 AUDIO_SUFFIXES = (
     ".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph",
     ".nist", ".wv1", ".wv2", ".aif", ".aiff", ".aifc", ".au", ".caf", *_MEDIA_SUFFIXES,
@@ -94,23 +94,20 @@ def _sndfile_stream(file: Any, start: float) -> Stream:
         raise VoxgaussError(_NO_HEADER)
     if file.subtype == "PCM_24" and _UNSURE_OF_LAYOUT in file.extra_info:
         raise VoxgaussError("its header gives 24-bit samples in 32-bit blocks, of unknown layout")
-    known = file.can_seek() and file.frames != _UNKNOWN_LENGTH
-    claimed = file.frames if known else 0
+    claimed = file.frames if file.can_seek() and file.frames != _UNKNOWN_LENGTH else 0
     position = min(round(start * file.samplerate), claimed)
     if position:
         file.seek(position)
     dtype = "int16" if file.subtype == "PCM_16" else "float32"  # NumPy widens it 4x as fast
 
     def blocks() -> Iterator[Block]:
-        # One frame more than is claimed, so that a short file's first read also finds its end.
-        size = min(_BLOCK_SAMPLES // file.channels, claimed + 1 if known else _BLOCK_SAMPLES)
-        end = position
-        while len(block := file.read(size, dtype, always_2d=True)) == size:
-            end += size
+        left = file.frames - position  # asking for more makes FLAC stumble on a tag at its end
+        size = _BLOCK_SAMPLES // file.channels
+        while left and len(block := file.read(min(size, left), dtype, always_2d=True)):
+            left -= len(block)
             yield block
-        yield block
         # Other formats' lengths are guesses, or libsndfile has cut them to the size of the file.
-        if end + len(block) < claimed and file.format == "FLAC":
+        if left and claimed and file.format == "FLAC":
             raise VoxgaussError(f"the audio is cut short of the {claimed:,} samples in its header")
 
     return Stream(file.samplerate, file.channels, claimed, position, blocks())
@@ -142,7 +139,7 @@ def _open_media(path: str) -> Iterator[Stream]:
         options = {"format_whitelist": _MEDIA_CONTAINERS}
         with (
             _decoding(av.FFmpegError),
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+            av.open(file, "r", container_options=options) as container,
         ):
             frames = container.decode(audio=0) if container.streams.audio else iter(())
             if (first := next(frames, None)) is None:

@@ -16,10 +16,13 @@ def as_path(path: object) -> str:
     """Return `path` as text, if it can name a file."""
     if not isinstance(path, str | bytes | os.PathLike):
         raise VoxgaussError(f"expected the path of a file, not {type(path).__name__}")
-    text = os.fsdecode(path)
-    if not text or "\0" in text:
-        raise VoxgaussError(f"{text!r} is not the path of a file")
-    return text
+    try:
+        encoded = os.fsencode(path)
+    except UnicodeEncodeError as error:
+        raise VoxgaussError(f"{path!r} is not a path in this system's {error.encoding}") from error
+    if not encoded or b"\0" in encoded:
+        raise VoxgaussError(f"{path!r} is not the path of a file")
+    return os.fsdecode(encoded)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from voxgauss.errors import VoxgaussError
 from voxgauss.io.files import FilePath
 from voxgauss.io.names import speaker_name
-from voxgauss.io.tables import Table, line_error
+from voxgauss.io.tables import Table, on_line
 
 SPEAKER_TITLES = ("speaker", "speakerid", "spk", "spkid", "speakername", "clientid")
 GENDER_TITLES = ("gender", "sex")
@@ -47,10 +47,8 @@ def _read_list(path: FilePath) -> dict[str, str | None]:
         return labels
     for line, cells in table:
         if label := gender_label(cells[columns["gender"]]):
-            try:
+            with on_line(path, line):
                 speaker = speaker_name(cells[columns["speaker"]])
-            except VoxgaussError as error:
-                raise line_error(path, line, error) from error
-            if labels.setdefault(speaker, label) != label:
-                raise line_error(path, line, f"{speaker!r} was given the other gender above")
+                if labels.setdefault(speaker, label) != label:
+                    raise VoxgaussError(f"{speaker!r} was given the other gender above")
     return labels

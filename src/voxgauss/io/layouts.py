@@ -1,16 +1,19 @@
 """The three ways in which a corpus lies on disk: folders, a list, and Kaldi's data folder."""
 
+import dataclasses
 import os
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from voxgauss._checks import whole
 from voxgauss.errors import VoxgaussError
 from voxgauss.io.audio import Excerpt
 from voxgauss.io.decoders import AUDIO_SUFFIXES
 from voxgauss.io.genders import GENDER_TITLES, SPEAKER_TITLES, gender_label
 from voxgauss.io.names import speaker_name
-from voxgauss.io.tables import Table, from_text_cell, line_error, read_lines, read_number
+from voxgauss.io.tables import Table, from_text_cell, line_error, on_line, read_lines, read_number
 
 PATH_TITLES = ("path", "file", "filename", "filepath", "wav", "wavpath", "audio", "audiopath")
 
@@ -67,10 +70,8 @@ def list_entries(path: Path) -> Iterator[Entry]:
     speakers: dict[Path | Excerpt, str] = {}
     spellings: dict[str, str] = {}
     for line, cells in table:
-        try:
-            entry = _list_entry({name: cells[place] for name, place in columns.items()}, table)
-        except ValueError as error:
-            raise line_error(path, line, error) from error
+        with on_line(path, line):
+            entry = _list_entry({name: cells[place] for name, place in columns.items()}, path, line)
         entry = entry._replace(
             speaker=spellings.setdefault(entry.speaker.casefold(), entry.speaker)
         )
@@ -91,64 +92,70 @@ def _untitled_columns(table: Table) -> dict[str, int]:
     return {"speaker": 0, "path": 1} if _is_audio(first[1]) else {"path": 0, "speaker": 1}
 
 
-def _list_entry(row: dict[str, str], table: Table) -> Entry:
+def _list_entry(row: dict[str, str], source: Path, line: int) -> Entry:
     if not row["path"]:
         raise VoxgaussError("the path is missing")
     name = str(PurePosixPath(from_text_cell(row["path"]).replace("\\", "/")))
-    recording: Path | Excerpt = _locate(name, Path(table.path).parent)
-    part: dict[str, Any] = {
-        key: read_number(row[key]) for key in ("channel", "start", "end") if row.get(key)
-    }
+    recording = _locate(name, source, line)
+    part = {key: read_number(row[key]) for key in ("channel", "start", "end") if row.get(key)}
     if part:
-        if "channel" in part and part["channel"].is_integer():
-            part["channel"] = int(part["channel"])
-        name, recording = str(Excerpt(name, **part)), Excerpt(str(recording), **part)
+        channel = whole(part["channel"], "channel", 0) if "channel" in part else None
+        recording = _part_of(recording, channel, part.get("start", 0.0), part.get("end"))
+        name = str(dataclasses.replace(recording, path=name, listed=""))
     speaker = speaker_name(from_text_cell(row["speaker"]))
     return Entry(speaker, name, recording, gender_label(row.get("gender")))
 
 
-def _locate(name: str, folder: Path) -> Path:
-    """Find a listed file beside its list or, as Kaldi does, from the working folder."""
-    beside = folder / name
-    return Path(name) if not os.path.exists(beside) and os.path.exists(name) else beside
+def _locate(name: str, source: Path, line: int) -> Path | Excerpt:
+    """Find a listed file beside its list or, as Kaldi does, from the working folder.
+
+    A missing file is not an error until it is read, when it may be skipped; it keeps its line.
+    """
+    for folder in (source.parent, Path()):
+        for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
+            if os.path.exists(path := folder / spelling):
+                return path
+    return Excerpt(source.parent / name, listed=f"{source}, line {line}")
+
+
+def _part_of(file: Path | Excerpt, channel: int | None, start: float, end: float | None) -> Excerpt:
+    whole_file = file if isinstance(file, Excerpt) else Excerpt(file)
+    return dataclasses.replace(whole_file, channel=channel, start=start, end=end)
 
 
 def kaldi_entries(folder: Path) -> Iterator[Entry]:
     """Yield the utterances of `wav.scp`, `utt2spk` and, if there is one, `segments`."""
     source, labels = folder / "wav.scp", folder / "utt2spk"
-    utterances: dict[str, Any] = {}
+    utterances: dict[str, Path | Excerpt] = {}
     for key, (line, location) in _kaldi_map(source).items():
         if location.endswith("|") or location.startswith("|") or location == "-":
             raise line_error(source, line, "a command, which is never run; give an audio file")
-        utterances[key] = _locate(location, folder)
+        with on_line(source, line):
+            utterances[key] = _locate(location, source, line)
     if (folder / "segments").exists():
         source = folder / "segments"
         utterances = dict(_segments(source, utterances))
     for key, (line, speaker) in _kaldi_map(labels).items():
-        try:
+        with on_line(labels, line):
             if key not in utterances:
                 raise VoxgaussError(f"the utterance {key!r} is not in {source.name}")
             entry = Entry(speaker_name(speaker), key, utterances.pop(key))
-        except VoxgaussError as error:
-            raise line_error(labels, line, error) from error
         yield entry
     if utterances:
         raise VoxgaussError(f"{labels}: gives no speaker for {next(iter(utterances))!r}")
 
 
-def _segments(path: Path, files: dict[str, Path]) -> Iterator[tuple[str, Excerpt]]:
+def _segments(path: Path, files: dict[str, Path | Excerpt]) -> Iterator[tuple[str, Excerpt]]:
     for key, (line, value) in _kaldi_map(path).items():
         file, *fields = value.split()
-        try:
+        with on_line(path, line):
             if len(fields) not in (2, 3):
                 raise VoxgaussError("expected an utterance, a recording, a start and an end")
             if file not in files:
                 raise VoxgaussError(f"the recording {file!r} is not in wav.scp")
-            start, end = map(float, fields[:2])
-            channel = int(fields[2]) if fields[2:] else None
-            excerpt = Excerpt(files[file], channel, start, None if end == -1 else end)
-        except ValueError as error:
-            raise line_error(path, line, error) from error
+            start, end, *rest = map(read_number, fields)
+            channel = whole(rest[0], "channel", 0) if rest else None
+            excerpt = _part_of(files[file], channel, start, None if end == -1 else end)
         yield key, excerpt
 
 

@@ -1,5 +1,6 @@
 """Lists in text files, as toolkits write them and as spreadsheets save them."""
 
+import contextlib
 import csv
 import functools
 import itertools
@@ -31,13 +32,25 @@ def from_text_cell(cell: str) -> str:
 
 
 def read_number(cell: str) -> float:
-    """Read a number, with a decimal comma or point. Raises ValueError."""
-    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    """Read a number, with a decimal comma or point."""
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise VoxgaussError(f"{cell!r} is not a number") from None
 
 
 def line_error(path: FilePath, line: int, cause: object) -> VoxgaussError:
     """Return the error for a fault on one line of a list."""
     return VoxgaussError(f"{path}, line {line}: {cause}")
+
+
+@contextlib.contextmanager
+def on_line(path: FilePath, line: int) -> Iterator[None]:
+    """Give this line in any error that the block raises."""
+    try:
+        yield
+    except VoxgaussError as error:
+        raise line_error(path, line, error) from error
 
 
 def read_lines(path: FilePath) -> Iterator[str]:

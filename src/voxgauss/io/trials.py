@@ -141,7 +141,7 @@ def _scores(cells: Sequence[str], lines: Sequence[int], path: FilePath) -> list[
 def _score(cell: str) -> float:
     try:
         return read_number(cell)
-    except ValueError:
+    except VoxgaussError:
         return math.nan
 
 
