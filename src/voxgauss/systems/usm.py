@@ -6,7 +6,7 @@ client's neighbour in: prefer `default` unless you are studying this method.
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
@@ -142,8 +142,10 @@ class USM(System[UsmSettings]):
         """
         limit = self.threshold if threshold is None else number(threshold, "threshold", -np.inf)
         features, home = self.features(recording), self._home(self._own([model])[0])
+        names: Iterable[str | int] = count()
+        if isinstance(among, Mapping):
+            names, among = among.keys(), among.values()
         roster = [] if among is None else self._own(among)
-        names: Iterable[str | int] = among if isinstance(among, Mapping) else range(len(roster))
         terms = self.terms([model], self.hear([features]), roster)
         score, gender = self._scores(terms).item(), self.gender(features)
         family = () if terms.rejected.item() else self._family(model, features, roster)
