@@ -1,16 +1,16 @@
 """The `voxgauss` command. It parses and prints; the work is done by the library.
 
-A command is a plain function, imported only when it runs. Exit status 1 means "rejected", so every
-failure, expected or not, exits with 2.
+A command is imported only when it runs. Exit status 1 means "rejected", so every failure,
+expected or not, exits with 2.
 """
 
 import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from voxgauss import __version__
 from voxgauss.cli import output, progress
@@ -44,14 +44,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run a command and return its exit status."""
     try:
-        command = typer.main.get_command(_application(arguments))
+        command = _application(arguments)
         with (
             output.c_libraries_silenced(),
             progress.shown(sys.stderr.isatty()),
             command.make_context("voxgauss", [*arguments] or ["--help"]) as context,
         ):
             command.invoke(context)
-    except typer.Exit as request:
+    except click.exceptions.Exit as request:
         return request.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -70,40 +70,29 @@ def run(arguments: Sequence[str]) -> int:
 def _cause(error: Exception) -> str:
     if isinstance(error, VoxgaussError | OSError):
         return str(error)
-    if hasattr(error, "format_message"):  # a usage error, whose class differs between Typers
-        return f"{error.format_message().rstrip('.')}; see --help"
+    if isinstance(error, click.UsageError):
+        return f"{error.format_message()} (see --help)"
     if isinstance(error, MemoryError):
         return "out of memory"
     return f"unexpected {error!r}; set VOXGAUSS_TRACEBACK=1 to see where"
 
 
-def _application(arguments: Sequence[str]) -> typer.Typer:
+def _application(arguments: Sequence[str]) -> click.Group:
     """Return the application with the command that was asked for, or else with all of them."""
-    asked = [name for name in COMMANDS if name.split() == [*arguments[: len(name.split())]]]
-    application = typer.Typer(
-        callback=_voxgauss,
-        add_completion=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+    application = click.Group(
+        help="Fast classical speaker verification. Start with `voxgauss demo`.",
+        context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
-    papers = typer.Typer(help="Rebuild a paper's tables and figures on a corpus of your own.")
-    application.add_typer(papers, name="reproduce")
+    click.version_option(__version__, message="voxgauss %(version)s")(application)
+    papers = click.Group(
+        "reproduce",
+        help="Rebuild a paper's tables and figures on your corpus.",
+        no_args_is_help=False,
+    )
+    application.add_command(papers)
+    asked = [name for name in COMMANDS if name.split() == [*arguments[: len(name.split())]]]
     for name in asked or COMMANDS:
         *group, word = name.split()
         module = importlib.import_module(f"voxgauss.cli.{COMMANDS[name]}")
-        (papers if group else application).command(word)(getattr(module, word))
+        (papers if group else application).add_command(getattr(module, word))
     return application
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        output.say(f"voxgauss {__version__}")
-        raise typer.Exit
-
-
-def _voxgauss(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
-) -> None:
-    """Fast classical speaker verification. Start with `voxgauss demo`."""

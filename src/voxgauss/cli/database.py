@@ -2,9 +2,8 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.io.audio import Excerpt
@@ -14,36 +13,37 @@ from voxgauss.verifier import Decision, Identification, Verifier
 
 REJECTED = 1
 
-Database = Annotated[Path, typer.Argument(metavar="DB", help="The speaker database.")]
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The speaker.")]
-Recordings = Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Audio files.")]
-Rate = Annotated[
-    float | None,
-    typer.Option(
-        "--false-accept-rate",
-        metavar="FRACTION",
-        help="The share of strangers to let through: 0.01, unless calibrated for another.",
-    ),
-]
-Channel = Annotated[
-    int | None, typer.Option(metavar="N", help="Of several channels, the speaker's, from 0.")
-]
+_database = click.argument("database", type=options.PATH, metavar="DB")
+_name = click.argument("name")
+_rate = click.option(
+    "--false-accept-rate",
+    "rate",
+    type=float,
+    metavar="FRACTION",
+    help="The share of strangers to let through: 0.01, unless calibrated for another.",
+)
 
 
+@click.command()
+@_database
+@_name
+@options.audio
+@click.option(
+    "--model", metavar="FILE", help="A new database's system: wideband, telephone or a trained one."
+)
+@click.option("--add", is_flag=True, help="Add to an enrolled speaker.")
+@click.option("--replace", is_flag=True, help="Start a speaker again.")
+@options.channel
+@options.json
 def enroll(
-    database: Database,
-    name: Name,
-    audio: Recordings,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE", help="A new database's system: wideband, telephone or a trained one."
-        ),
-    ] = None,
-    add: Annotated[bool, typer.Option("--add", help="Add to an enrolled speaker.")] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Start a speaker again.")] = False,
-    channel: Channel = None,
-    json: options.Json = False,
+    database: Path,
+    name: str,
+    audio: tuple[Path, ...],
+    model: str | None,
+    add: bool,
+    replace: bool,
+    channel: int | None,
+    json: bool,
 ) -> None:
     """Enrol a speaker. The first enrolment makes the database."""
     name, recordings = speaker_name(name), [Excerpt(path, channel) for path in audio]
@@ -54,13 +54,15 @@ def enroll(
         output.say(f"Enrolled {name} with {seconds:.1f} s of speech")
 
 
+@click.command()
+@_database
+@_name
+@click.argument("audio", type=options.PATH)
+@_rate
+@options.channel
+@options.json
 def verify(
-    database: Database,
-    name: Name,
-    audio: Annotated[Path, typer.Argument(metavar="AUDIO", help="An audio file.")],
-    rate: Rate = None,
-    channel: Channel = None,
-    json: options.Json = False,
+    database: Path, name: str, audio: Path, rate: float | None, channel: int | None, json: bool
 ) -> None:
     """Decide whether NAME is speaking. Exits with 0 if accepted, 1 if rejected, 2 on an error."""
     decision = Verifier(database, false_accept_rate=rate).verify(name, Excerpt(audio, channel))
@@ -73,16 +75,23 @@ def verify(
             f"{llr}"
         )
     if not decision:
-        raise typer.Exit(REJECTED)
+        click.get_current_context().exit(REJECTED)
 
 
+@click.command()
+@_database
+@options.audio
+@click.option("--top", default=3, metavar="N", help="How many speakers to rank.")
+@_rate
+@options.channel
+@options.json
 def identify(
-    database: Database,
-    audio: Recordings,
-    top: Annotated[int, typer.Option(metavar="N", help="How many speakers to rank.")] = 3,
-    rate: Rate = None,
-    channel: Channel = None,
-    json: options.Json = False,
+    database: Path,
+    audio: tuple[Path, ...],
+    top: int,
+    rate: float | None,
+    channel: int | None,
+    json: bool,
 ) -> None:
     """Say who is speaking in each file, or "nobody" for a stranger."""
     verifier = Verifier(database, false_accept_rate=rate)
@@ -104,7 +113,10 @@ def identify(
         output.say("\n".join(f"  {score:7.2f}  {name}" for name, score in answer.ranking))
 
 
-def speakers(database: Database, json: options.Json = False) -> None:
+@click.command()
+@_database
+@options.json
+def speakers(database: Path, json: bool) -> None:
     """List the enrolled speakers."""
     enrolled = Verifier(database).speech_seconds().items()
     if json:
@@ -115,7 +127,11 @@ def speakers(database: Database, json: options.Json = False) -> None:
         output.note("Nobody is enrolled")
 
 
-def remove(database: Database, name: Name, json: options.Json = False) -> None:
+@click.command()
+@_database
+@_name
+@options.json
+def remove(database: Path, name: str, json: bool) -> None:
     """Remove a speaker, and overwrite their voiceprint."""
     name = speaker_name(name)
     Verifier(database).remove(name)
@@ -125,24 +141,26 @@ def remove(database: Database, name: Name, json: options.Json = False) -> None:
         output.say(f"Removed {name}")
 
 
-def calibrate(
-    database: Database,
-    corpus: Annotated[
-        Path, typer.Argument(metavar="CORPUS", help="Labelled speech, like what will be verified.")
-    ],
-    rate: Rate = None,
-    skip_bad: options.SkipBad = False,
-    json: options.Json = False,
-) -> None:
-    """Fit the threshold and log-likelihood ratios to your own speakers and microphones."""
+@click.command()
+@_database
+@click.argument("corpus", type=options.PATH)
+@_rate
+@options.skip_bad
+@options.json
+def calibrate(database: Path, corpus: Path, rate: float | None, skip_bad: bool, json: bool) -> None:
+    """Fit the threshold and log-likelihood ratios to your speech.
+
+    CORPUS holds labelled speech, like what will be verified.
+    """
     report = Verifier(database).calibrate(corpus, rate, skip_bad)
     output.note_skipped(report.skipped)
     if json:
         output.say_json({**dataclasses.asdict(report), "skipped": len(report.skipped)})
         return
+    percent = 100 * report.false_accept_rate
     output.say_fields({
         "Trials": f"{report.targets:,} target, {report.nontargets:,} non-target",
-        "Threshold": f"{report.threshold:.3f}, for {100 * report.false_accept_rate:g}% false accepts",
+        "Threshold": f"{report.threshold:.3f}, for {percent:g}% false accepts",
         "False accepts": f"{report.false_accepts:.2%}",
         "False rejects": f"{report.false_rejects:.2%}",
         "EER": f"{report.eer:.2%}",

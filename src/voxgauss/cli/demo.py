@@ -5,6 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import click
+
 from voxgauss import synthetic
 from voxgauss._jobs import watched
 from voxgauss.cli import options, output
@@ -15,8 +17,13 @@ from voxgauss.verifier import Verifier
 _BACKGROUND, _ENROLLED, _TESTS_EACH = 40, 20, 4
 
 
-def demo(json: options.Json = False) -> None:
-    """Compare the systems on synthetic voices, then enrol, accept and reject someone."""
+@click.command()
+@options.json
+def demo(json: bool) -> None:
+    """Take a tour on synthetic voices.
+
+    Compares the systems, then enrols someone, accepts her and rejects a stranger.
+    """
     if not json:
         output.say(
             f"These voices are synthetic: {_BACKGROUND} to train on, and {_ENROLLED} others to "

@@ -1,9 +1,8 @@
 """`voxgauss evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxgauss import evaluation
 from voxgauss._checks import one_of
@@ -15,33 +14,38 @@ from voxgauss.scoring.bootstrap import require_numba
 from voxgauss.systems.registry import SYSTEMS, load
 
 
+@click.command()
+@options.enroll
+@options.test
+@options.corpus("--background", "Train the system on these other speakers.", required=False)
+@click.option("--model", metavar="FILE", help="A trained system's file, wideband or telephone.")
+@click.option("--system", metavar="NAME", help=f"The system to train: {', '.join(SYSTEMS)}.")
+@options.settings
+@options.trials
+@options.path("--scores", help="Write every trial's score here.")
+@options.path("--report", metavar="FILE.html", help="Write a report with plots here.")
+@options.genders
+@options.skip_bad
+@options.costs
+@options.scheduler
+@options.json
 def evaluate(
-    enroll: options.Enroll,
-    test: options.Test,
-    background: Annotated[
-        Path | None, typer.Option(metavar="CORPUS", help="Train the system on these speakers.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A trained system, wideband or telephone.")
-    ] = None,
-    system: Annotated[str | None, typer.Option(metavar="NAME", help=", ".join(SYSTEMS))] = None,
-    settings: options.Settings = None,
-    trials: options.TrialList = None,
-    scores: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every trial's score here.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a report with plots here.")
-    ] = None,
-    genders: options.Genders = None,
-    skip_bad: options.SkipBad = False,
-    p_target: options.PTarget = 0.01,
-    c_miss: options.CMiss = 1.0,
-    c_fa: options.CFa = 1.0,
-    scheduler: options.Scheduler = None,
-    json: options.Json = False,
+    enroll: Path,
+    test: Path,
+    background: Path | None,
+    model: str | None,
+    system: str | None,
+    settings: dict[str, str],
+    trials: Path | None,
+    scores: Path | None,
+    report: Path | None,
+    genders: Path | None,
+    skip_bad: bool,
+    scheduler: str | None,
+    json: bool,
+    **costs: float,
 ) -> None:
-    """Enrol speakers, score test recordings, and print the error rates.
+    """Enrol speakers, score recordings, and print the error rates.
 
     With neither --background nor --model, the shipped wideband system is used.
     """
@@ -63,12 +67,10 @@ def evaluate(
             enroll,
             test,
             background=background and read_corpus(background, genders),
-            settings=options.parse_settings(settings),
+            settings=settings,
             trials=trials,
             skip_bad=skip_bad,
-            p_target=p_target,
-            c_miss=c_miss,
-            c_fa=c_fa,
+            **costs,
         )
     output.note_skipped(result.skipped)
     if scores:

@@ -2,13 +2,16 @@
 
 import platform
 
+import click
 import numpy as np
 
 import voxgauss
 from voxgauss.cli import options, output
 
 
-def info(json: options.Json = False) -> None:
+@click.command()
+@options.json
+def info(json: bool) -> None:
     """Show the version, the kernel build and the number of threads."""
     facts = {
         "version": voxgauss.__version__,

@@ -1,25 +1,22 @@
 """`voxgauss metrics`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.evaluation import Summary
 from voxgauss.io.scores import read_scores
 
 
-def metrics(
-    scores: Annotated[Path, typer.Argument(help="A score file, from voxgauss or any other tool.")],
-    trials: options.TrialList = None,
-    p_target: options.PTarget = 0.01,
-    c_miss: options.CMiss = 1.0,
-    c_fa: options.CFa = 1.0,
-    json: options.Json = False,
-) -> None:
-    """Print the error rates and costs of a file of scores."""
-    summary = Summary.of(read_scores(scores, trials), p_target, c_miss, c_fa)
+@click.command()
+@click.argument("scores", type=options.PATH)
+@options.trials
+@options.costs
+@options.json
+def metrics(scores: Path, trials: Path | None, json: bool, **costs: float) -> None:
+    """Print the error rates of any tool's file of SCORES."""
+    summary = Summary.of(read_scores(scores, trials), **costs)
     if json:
         output.say_json(summary.as_dict())
     else:

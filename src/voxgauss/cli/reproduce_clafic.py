@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.evaluation import clafic as experiment
@@ -13,24 +13,40 @@ from voxgauss.evaluation.plots import require_matplotlib, save_figure
 from voxgauss.io.files import accessing
 
 
+@click.command()
+@options.background
+@options.enroll
+@options.test
+@click.option(
+    "--dims",
+    default=experiment.DIMENSIONS,
+    multiple=True,
+    metavar="N",
+    help="A size of subspace; may be repeated.",
+)
+@click.option(
+    "--components",
+    default=experiment.COMPONENTS,
+    multiple=True,
+    metavar="N",
+    help="A size of mixture in Figure 2; may be repeated.",
+)
+@options.path("--figures", metavar="FOLDER", help="Also draw the two figures here, as PNG.")
+@options.settings
+@options.skip_bad
+@options.json
 def clafic(
-    background: options.Background,
-    enroll: options.Enroll,
-    test: options.Test,
-    dims: Annotated[
-        list[int], typer.Option(metavar="N", help="A size of subspace; may be repeated.")
-    ] = [*experiment.DIMENSIONS],  # noqa: B006
-    components: Annotated[
-        list[int], typer.Option(metavar="N", help="A size of mixture in Figure 2; may be repeated.")
-    ] = [*experiment.COMPONENTS],  # noqa: B006
-    figures: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Also draw the two figures here, as PNG.")
-    ] = None,
-    settings: options.Settings = None,
-    skip_bad: options.SkipBad = False,
-    json: options.Json = False,
+    background: Path,
+    enroll: Path,
+    test: Path,
+    dims: tuple[int, ...],
+    components: tuple[int, ...],
+    figures: Path | None,
+    settings: dict[str, str],
+    skip_bad: bool,
+    json: bool,
 ) -> None:
-    """Rebuild Chong and Teoh's Table I and Figures 1 and 2, with their results beside ours."""
+    """Rebuild Chong and Teoh's Table I and Figures 1 and 2."""
     files = [figures / f"clafic-figure-{number}.png" for number in (1, 2)] if figures else []
     if figures:
         require_matplotlib()
@@ -39,7 +55,7 @@ def clafic(
         options.require_outputs(files, [])
     study = experiment.study_clafic(
         background, enroll, test, dims=dims, components=components,
-        settings=options.parse_settings(settings), skip_bad=skip_bad,
+        settings=settings, skip_bad=skip_bad,
     )  # fmt: skip
     output.note_skipped(study.skipped)
     if json:

@@ -1,39 +1,60 @@
 """`voxgauss reproduce usm`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.evaluation import usm as experiment
 from voxgauss.evaluation.usm import Cell, Enrolment, UsmStudy
 
 
+@click.command()
+@options.background
+@options.enroll
+@options.test
+@click.option(
+    "--components",
+    default=experiment.COMPONENTS,
+    multiple=True,
+    metavar="N",
+    help="A size of each gender's UBM; may be repeated.",
+)
+@click.option(
+    "--seconds",
+    type=float,
+    default=experiment.SECONDS,
+    multiple=True,
+    metavar="S",
+    help="A length of enrolment; may be repeated.",
+)
+@click.option(
+    "--snr",
+    type=float,
+    default=experiment.NOISY_SNR_DB,
+    metavar="DB",
+    help="The noisy enrolment's signal-to-noise ratio.",
+)
+@options.settings
+@options.path("--genders", help="The genders of all the speakers.")
+@options.skip_bad
+@options.json
 def usm(
-    background: options.Background,
-    enroll: options.Enroll,
-    test: options.Test,
-    components: Annotated[
-        list[int], typer.Option(metavar="N", help="A size of each gender's UBM; may be repeated.")
-    ] = [*experiment.COMPONENTS],  # noqa: B006
-    seconds: Annotated[
-        list[float], typer.Option(metavar="S", help="A length of enrolment; may be repeated.")
-    ] = [*experiment.SECONDS],  # noqa: B006
-    snr: Annotated[
-        float, typer.Option(metavar="DB", help="The noisy enrolment's signal-to-noise ratio.")
-    ] = experiment.NOISY_SNR_DB,
-    settings: options.Settings = None,
-    genders: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The genders of all the speakers.")
-    ] = None,
-    skip_bad: options.SkipBad = False,
-    json: options.Json = False,
+    background: Path,
+    enroll: Path,
+    test: Path,
+    components: tuple[int, ...],
+    seconds: tuple[float, ...],
+    snr: float,
+    settings: dict[str, str],
+    genders: Path | None,
+    skip_bad: bool,
+    json: bool,
 ) -> None:
     """Finish Djellali and Laskri's table: does a universal speaker model help?"""
     study = experiment.study_usm(
         background, enroll, test, components=components, seconds=seconds, genders=genders,
-        snr_db=snr, settings=options.parse_settings(settings), skip_bad=skip_bad,
+        snr_db=snr, settings=settings, skip_bad=skip_bad,
     )  # fmt: skip
     output.note_skipped(study.skipped)
     if json:

@@ -3,9 +3,8 @@
 import dataclasses
 import time
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.io.corpus import read_corpus
@@ -13,21 +12,31 @@ from voxgauss.systems.recordings import Screen
 from voxgauss.systems.registry import SYSTEMS, system_class
 
 
+@click.command()
+@click.argument("corpus", type=options.PATH)
+@options.path("-o", "--output", "file", required=True, help="Where to save the system.")
+@click.option("--system", default="default", metavar="NAME", help=f"{', '.join(SYSTEMS)}.")
+@options.settings
+@options.genders
+@options.skip_bad
+@options.scheduler
+@options.json
 def train(
-    corpus: Annotated[Path, typer.Argument(help="Speakers other than those you will enrol.")],
-    file: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to save the system.")
-    ],
-    system: Annotated[str, typer.Option(metavar="NAME", help=", ".join(SYSTEMS))] = "default",
-    settings: options.Settings = None,
-    genders: options.Genders = None,
-    skip_bad: options.SkipBad = False,
-    scheduler: options.Scheduler = None,
-    json: options.Json = False,
+    corpus: Path,
+    file: Path,
+    system: str,
+    settings: dict[str, str],
+    genders: Path | None,
+    skip_bad: bool,
+    scheduler: str | None,
+    json: bool,
 ) -> None:
-    """Train a system on a background corpus and save it."""
+    """Train a system and save it.
+
+    CORPUS holds speakers other than those whom you will enrol.
+    """
     recipe, screen = system_class(system), Screen(skip_bad)
-    chosen = dataclasses.asdict(recipe.settings_class.parse(options.parse_settings(settings)))
+    chosen = dataclasses.asdict(recipe.settings_class.parse(settings))
     options.require_outputs([file], inputs=[corpus, genders])
     background = read_corpus(corpus, genders)
     started = time.perf_counter()

@@ -2,9 +2,9 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from voxgauss.cli import options, output
 from voxgauss.io.audio import Excerpt
@@ -15,17 +15,14 @@ from voxgauss.systems.voice.vectors import NAMES
 _GENDERS = {"f": "female", "m": "male", "unsure": "unsure"}
 
 
+@click.command()
+@options.audio
+@options.path("--plot", help="Draw the tracks and clusters: .png, .svg or .pdf.")
+@options.channel
+@options.skip_bad
+@options.json
 def voice(
-    audio: Annotated[list[Path], typer.Argument(help="Recordings, each of one talker.")],
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the tracks and clusters: .png, .svg or .pdf."),
-    ] = None,
-    channel: Annotated[
-        int | None, typer.Option(help="The talker's channel, counted from 0.")
-    ] = None,
-    skip_bad: options.SkipBad = False,
-    json: options.Json = False,
+    audio: tuple[Path, ...], plot: Path | None, channel: int | None, skip_bad: bool, json: bool
 ) -> None:
     """Measure pitch, formants, gender and seconds of speech.
 

@@ -15,7 +15,7 @@ from voxgauss.io.corpus import Corpus, CorpusSource, read_corpus
 from voxgauss.systems.background import Background
 from voxgauss.systems.clafic import Clafic, Clafic2d
 from voxgauss.systems.cohort import NormalizedSystem
-from voxgauss.systems.projected_gmm import PcaGmm, PlainGmm, Probabilistic2dClafic, ProjectedGmm
+from voxgauss.systems.projected_gmm import PcaGmm, PlainGmm, Probabilistic2dClafic
 from voxgauss.systems.recordings import Screen
 from voxgauss.systems.settings import Settings
 
@@ -124,7 +124,7 @@ def study_clafic(
     given = dict(settings or {})
     if varied := given.keys() & {"dims", "components"}:
         raise VoxgaussError(f"{min(varied)} is what the experiment varies; it has its own option")
-    base = ProjectedGmm.settings_class.parse(given)
+    base = PlainGmm.settings_class.parse(given)
     dims = sorted({whole(size, "dims", 1, base.order) for size in dims})
     components = sorted({whole(size, "components") for size in components})
     corpora = [read_corpus(source) for source in (background, enroll, test)]
@@ -134,7 +134,7 @@ def study_clafic(
 
     started = time.perf_counter()
     frames = Background(others, base, screen).frames(base.background_frames)
-    world = ProjectedGmm.learn_world(frames, base)
+    world = PlainGmm.learn_world(frames, base)
     background_seconds = time.perf_counter() - started
 
     def run(system: str, size: int, mixture: int | None) -> Run:

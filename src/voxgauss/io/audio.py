@@ -19,7 +19,6 @@ from voxgauss.io.files import FilePath, accessing, as_path
 
 # Below this, a small file with a false header would grow to gigabytes when resampled.
 _LOWEST_RATE_TO_RAISE = 1000
-_MOST_CHANNELS = 64  # each has a resampler, of up to a megabyte
 
 # Where relative paths start, if not in this process's folder: a cluster's worker uses its client's.
 working_directory: ContextVar[str] = ContextVar("working_directory", default="")
@@ -118,7 +117,7 @@ def _read_excerpt(excerpt: Excerpt, new_rate: int | None) -> tuple[Float32, int]
         wanted = list(range(stream.channels))
         if excerpt.channel is not None:
             wanted = [whole(excerpt.channel, "channel", 0, stream.channels - 1)]
-        if len(wanted) > _MOST_CHANNELS:
+        if len(wanted) > limits.MAX_CHANNELS:
             raise VoxgaussError(f"{len(wanted)} channels are too many to search; give `channel`")
         tracks = {channel: _Track(rate, new_rate) for channel in wanted}
         for block in _blocks_of(excerpt, stream, new_rate):
