@@ -211,7 +211,7 @@ def test_the_demo_needs_no_extra_and_leaves_no_file(tmp_path):
     assert (process.returncode, os.listdir(tmp_path)) == (0, [])
     assert "synthetic" in lines[0]
     rates = {line.split()[0]: float(line.split()[1][:-1]) for line in lines if "%" in line}
-    assert list(rates) == list(SYSTEMS)
+    assert list(rates) == [*SYSTEMS, "wideband"]
     assert 0 < rates["p2d-clafic"] < 20
     assert rates["default"] < 10
     assert lines[-2].split()[:2] == ["ana", "accepted"]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,14 @@ from voxgauss import synthetic
 from voxgauss._jobs import watched
 from voxgauss.cli import options, output
 from voxgauss.evaluation import Evaluation, evaluate
+from voxgauss.systems.base import System
 from voxgauss.systems.registry import SYSTEMS
 from voxgauss.verifier import Verifier
 
-_BACKGROUND, _ENROLLED, _TESTS_EACH = 40, 20, 4
+_BACKGROUND, _ENROLLED = 40, 20
+_PEOPLE = 2  # the seed of those who are enrolled, and of the stranger
+_RATE = 16000
+_STAGES = {"train": "Training", "enroll": "Enrolling", "score": "Scoring"}
 
 
 @click.command()
@@ -30,46 +35,51 @@ def demo(json: bool) -> None:
             "enrol and test.\nTheir error rates say nothing of real speech; for that, use "
             "`voxgauss evaluate`.\n"
         )
-    results = _compare_systems()
-    if not json:
-        _say_systems(results)
-    claims = _verify_someone()
+    background = synthetic.corpus(_BACKGROUND, 2, 3.0, seed=1)
+    enroll = synthetic.corpus(_ENROLLED, 2, 4.0, seed=_PEOPLE)
+    test = synthetic.corpus(_ENROLLED, 4, 2.0, seed=_PEOPLE, first_take=2)
+    results = {
+        name: evaluate(name, enroll, test, background=background)
+        for name in watched(SYSTEMS, "Systems", len(SYSTEMS))
+    }
+    results["wideband"] = evaluate("wideband", enroll, test)
+    claims = _verify_someone(results["default"].system, enroll)
     if json:
-        systems = [result.as_dict() for result in results]
+        systems = [{**result.as_dict(), "system": name} for name, result in results.items()]
         output.say_json({"synthetic": True, "systems": systems, "decisions": claims})
     else:
+        _say_systems(results)
         _say_claims(claims)
 
 
-def _compare_systems() -> list[Evaluation]:
-    background = synthetic.corpus(_BACKGROUND, 2, 3.0, seed=1)
-    enroll = synthetic.corpus(_ENROLLED, 2, 4.0, seed=2)
-    test = synthetic.corpus(_ENROLLED, _TESTS_EACH, 2.0, seed=2, first_take=2)
-    names = watched(SYSTEMS, "Systems", len(SYSTEMS))
-    return [evaluate(name, enroll, test, background=background) for name in names]
+def _verify_someone(
+    system: System[Any], enroll: Mapping[str, list[synthetic.Take]]
+) -> list[dict[str, Any]]:
+    """Enrol everyone, the first as Ana; then she, and a woman not enrolled, claim to be her."""
+    first, *others = enroll
+    claims = []
+    with tempfile.TemporaryDirectory() as folder, Verifier(Path(folder, "db"), system) as verifier:
+        verifier.enroll("ana", enroll[first])
+        for name in others:
+            verifier.enroll(name, enroll[name])
+        for who, index in [("ana", 0), ("a stranger", _ENROLLED)]:
+            samples = synthetic.utterance(synthetic.voice(index, _PEOPLE), 4.0, _RATE, take=9)
+            decision = verifier.verify("ana", (samples, _RATE))
+            claims.append({"voice": who, **dataclasses.asdict(decision)})
+    return claims
 
 
-def _verify_someone() -> list[dict[str, Any]]:
-    """Enrol Ana with the shipped system; then she, and another woman, claim to be her."""
-    (*enrolment, ana), _, (stranger, *_) = synthetic.corpus(3, 4, 4.0, seed=3).values()
-    with tempfile.TemporaryDirectory() as folder, Verifier(Path(folder, "demo.db")) as verifier:
-        verifier.enroll("ana", enrolment)
-        return [
-            {"voice": voice, **dataclasses.asdict(verifier.verify("ana", recording))}
-            for voice, recording in [("ana", ana), ("a stranger", stranger)]
-        ]
-
-
-def _say_systems(results: list[Evaluation]) -> None:
+def _say_systems(results: Mapping[str, Evaluation]) -> None:
     rows = [
-        [result.system.name, f"{result.eer:.1%}", *map("{:.2f} s".format, result.seconds.values())]
-        for result in results
+        [name, f"{result.eer:.1%}"]
+        + [f"{result.seconds[s]:.2f} s" if s in result.seconds else "shipped" for s in _STAGES]
+        for name, result in results.items()
     ]
-    output.say_table(["System", "EER", "Training", "Enrolling", "Scoring"], rows)
+    output.say_table(["System", "EER", *_STAGES.values()], rows)
 
 
 def _say_claims(claims: list[dict[str, Any]]) -> None:
-    output.say("\nEnrolled ana in a new database, with the shipped system. Who claims to be her?")
+    output.say(f"\nEnrolled ana and {_ENROLLED - 1} others in a database. Who claims to be her?")
     for claim in claims:
         output.say(
             f"  {claim['voice']:<10}  {'accepted' if claim['accepted'] else 'rejected'}  "
