@@ -12,6 +12,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 /* A tile is ROWS vectors of frames: as many as keep 4 x ROWS running sums in registers. */
 #if defined(__AVX512F__)
@@ -180,6 +183,9 @@ PRIMITIVE vec *allocate(ptrdiff_t count) {
     if (!block) return NULL;
     int offset = 64 - (uintptr_t)block % 64;
     block[offset - 1] = offset;
+#ifdef __SANITIZE_ADDRESS__
+    __asan_poison_memory_region(block + offset + count * sizeof(vec), 64 - offset);
+#endif
     return (vec *)(block + offset);
 }
 

@@ -34,7 +34,7 @@ def readers_folder(voices, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, readers_folder):
     namespace = {"__name__": "example"}
     for number, code in enumerate(examples(page)):

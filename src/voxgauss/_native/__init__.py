@@ -12,7 +12,7 @@ from voxgauss._native.cpu import supported
 from voxgauss.errors import VoxgaussError
 
 if TYPE_CHECKING:
-    from voxgauss._native import mixtures, predictive, quantized, spectral, voice
+    from voxgauss._native import mixtures, predictive, quantized, spectral, supervectors, voice
 
 
 class Build:
@@ -29,6 +29,7 @@ class Build:
         predictive = predictive
         voice = voice
         quantized = quantized
+        supervectors = supervectors
         mixtures = mixtures
         mixtures_double = mixtures
     else:
@@ -46,6 +47,7 @@ _MODULES = {
     "predictive": "predictive_double",
     "voice": "voice_single",
     "quantized": "quantized_single",
+    "supervectors": "supervectors_single",
     "mixtures": "mixtures_single",
     "mixtures_double": "mixtures_double",
 }

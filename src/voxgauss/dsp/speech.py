@@ -55,7 +55,7 @@ def detect_speech(
         above_noise & (level > threshold - _FRICATIVE_EXTRA_DB) & (frequency > _FRICATIVE_HZ)
     )
     found: NDArray[np.bool_] = speech | (
-        fricative & _near(speech, round(_FRICATIVE_REACH_MS / hop_ms))
+        fricative & near(speech, round(_FRICATIVE_REACH_MS / hop_ms))
     )
     return found
 
@@ -83,7 +83,7 @@ def _sustained_peak(level: Float32, frames: int) -> float:
     return float(level.max())
 
 
-def _near(chosen: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
+def near(chosen: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
     """Return which frames lie within `reach` frames of a chosen one."""
     spread = np.convolve(chosen.astype(np.float32), np.ones(2 * reach + 1, np.float32))
     return spread[reach : reach + len(chosen)] > 0

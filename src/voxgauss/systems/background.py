@@ -51,6 +51,12 @@ class Background(Generic[AnySettings]):
         parts = self.map(lambda features: evenly(features.frames, share), "Features")
         return evenly(np.concatenate([part for _, part in parts]), limit)
 
+    def by_speaker(self) -> dict[str, list[Recording]]:
+        grouped: dict[str, list[Recording]] = {}
+        for speaker, recording in self.recordings:
+            grouped.setdefault(speaker, []).append(recording)
+        return grouped
+
     def map_speakers(
         self,
         function: Callable[[list[Features]], Result],
@@ -62,9 +68,7 @@ class Background(Generic[AnySettings]):
 
         Call it after `map` or `frames`, which deal with bad recordings.
         """
-        grouped: dict[str, list[Recording]] = {}
-        for speaker, recording in self.recordings:
-            grouped.setdefault(speaker, []).append(recording)
+        grouped = self.by_speaker()
         names, features = spread_out(list(grouped), speakers), self.features
         groups = [spread_out(grouped[name], recordings) for name in names]
         results = each(lambda group: function([features(r) for r in group]), groups, label)
