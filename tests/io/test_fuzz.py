@@ -37,7 +37,7 @@ def damaged(data, rng):
 
 
 def fuzz(path, read, make):
-    rng, refused = random.Random(0), 0
+    rng, refused = random.Random(ROUNDS), 0
     for _ in range(ROUNDS):
         path.write_bytes(make(rng))
         try:
