@@ -7,7 +7,7 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int8_t, int16_t, int32_t
 from libc.string cimport memcpy, memset
 
-from simd cimport LANES, real, splat, vec
+from simd cimport LANES, ROWS, TILE, real, splat, vec
 
 cdef enum:
     SIDE = 4      # rows, or results, that share the registers
@@ -83,19 +83,19 @@ def products(rows, const int16_t[:, ::1] x, double[:, ::1] out):
 cdef inline void add_weighted(
     const vec* tile, Py_ssize_t n, const float** weights, float** out, Py_ssize_t length
 ) noexcept nogil:
-    """out[c] += weights[c] . tile, for SIDE results and a tile of n rows of SIDE vectors."""
-    cdef vec total[SIDE][SIDE]
-    cdef real sums[SIDE][64]
+    """out[c] += weights[c] . tile, for SIDE results and a tile of n rows of ROWS vectors."""
+    cdef vec total[SIDE][ROWS]
+    cdef real sums[SIDE][TILE]
     cdef Py_ssize_t c, r, i
     for c in range(SIDE):
-        for r in range(SIDE):
+        for r in range(ROWS):
             total[c][r] = splat(0)
     for i in range(n):
         for c in range(SIDE):
-            for r in range(SIDE):
-                total[c][r] += splat(weights[c][i]) * tile[i * SIDE + r]
+            for r in range(ROWS):
+                total[c][r] += splat(weights[c][i]) * tile[i * ROWS + r]
     for c in range(SIDE):
-        for r in range(SIDE):
+        for r in range(ROWS):
             memcpy(&sums[c][r * LANES], &total[c][r], sizeof(vec))
     for c in range(SIDE):
         if out[c] != NULL:
@@ -105,13 +105,13 @@ cdef inline void add_weighted(
 
 def combine(const float[:, ::1] weights, const int8_t[:, :] rows, float[:, :] out):
     """out += weights rows, for (m, k) and (k, width). Each row's values must be adjacent."""
-    cdef vec tile[2 * BATCH * SIDE]
+    cdef vec tile[2 * BATCH * ROWS]
     cdef const float* chosen[SIDE]
     cdef float* results[SIDE]
     cdef real* values
     cdef const int8_t* row
     cdef Py_ssize_t m = out.shape[0], width = out.shape[1], k = rows.shape[0]
-    cdef Py_ssize_t step = SIDE * LANES, depth = 2 * BATCH, start, length, top, n, first, i, j
+    cdef Py_ssize_t step = TILE, depth = 2 * BATCH, start, length, top, n, first, i, j
     with nogil:
         memset(tile, 0, sizeof(tile))
         for top from 0 <= top < k by depth:
@@ -119,7 +119,7 @@ def combine(const float[:, ::1] weights, const int8_t[:, :] rows, float[:, :] ou
             for start from 0 <= start < width by step:
                 length = min(width - start, step)
                 for i in range(n):
-                    values, row = <real*>&tile[i * SIDE], &rows[top + i, start]
+                    values, row = <real*>&tile[i * ROWS], &rows[top + i, start]
                     for j in range(length):
                         values[j] = row[j]
                 for first from 0 <= first < m by SIDE:

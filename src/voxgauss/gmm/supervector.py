@@ -1,74 +1,107 @@
 """A recording as one long vector: how far it moves each mean of a background model."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxgauss._checks import Float32, Float64, Floats
-from voxgauss.gmm.kmeans import kmeans
-from voxgauss.gmm.model import GMM
+from voxgauss._native import Build, kernels
+from voxgauss.errors import VoxgaussError
 
+if TYPE_CHECKING:
+    from voxgauss._native.supervectors import Encoder
+
+_PARAMETERS = ("centre", "scale", "centroids", "means", "deviations")
 _LLOYD_STEPS = 10
 _SOFTNESS = 3.0
 _RELEVANCE = 2.0
-_LEAST_VARIANCE = 1e-3  # as a share of the feature's own
+_LEAST_VARIANCE = 1e-3
 
 
 class Supervectors:
-    """MAP shifts s_k = sum_t g_tk (x_t - mean_k) / ((n_k + r) sigma_k), joined over components k.
+    """Soft clusters of frames y = (x - centre) / scale, and the vectors that they give.
 
-    The posteriors g_tk, which sum to n_k, come from `aligner`. Its components are wider than their
-    clusters, so that a few seconds of speech reach most of them. Each shift is divided by the root
-    of its length, so that no one sound outweighs the rest.
+    A frame's posteriors are g_tk ~ exp(-|y_t - centroid_k|^2 / 2), and sum over time to n_k. The
+    vector joins the shifts of the means, like MAP's but evened out so that no one sound outweighs
+    the rest, and has length 1:
+
+        s_k = sum_t g_tk (y_t - mean_k) / deviation_k / (n_k + 2)^0.75
+        v_k ~ s_k / (|s_k|^2 + 0.3 mean_j |s_j|^2)^0.35
 
     Args:
+        centre, scale: (D,).
+        centroids: (K, D).
         means, deviations: (K, D), of the background's frames under those posteriors.
     """
 
-    def __init__(self, aligner: GMM, means: Float64, deviations: Float64) -> None:
-        self.aligner, self.means, self.deviations = aligner, means, deviations
-        self._offsets = ((means - aligner.means) / deviations).astype(np.float32)
-        self._scales = 1 / deviations
+    def __init__(
+        self,
+        centre: Float64,
+        scale: Float64,
+        centroids: Float64,
+        means: Float64,
+        deviations: Float64,
+    ) -> None:
+        if not centroids.shape == means.shape == deviations.shape == (len(means), len(centre)):
+            raise VoxgaussError("the clusters' arrays differ in shape")
+        self.centre, self.scale, self.centroids = centre, scale.reshape(centre.shape), centroids
+        self.means, self.deviations = means, deviations
+        self._kernels: dict[Build, Encoder] = {}
 
     @classmethod
     def fit(cls, frames: Floats, components: int, whitening: float, seed: int) -> "Supervectors":
-        """Cluster `frames`, (n, D), after dividing each column by its deviation^whitening."""
-        centre, spread = frames.mean(axis=0, dtype=np.float64), frames.std(axis=0, dtype=np.float64)
-        scale = np.where(spread > 0, spread, 1) ** whitening
-        scaled = ((frames - centre) / scale).astype(np.float32)
-        centroids, nearest = kmeans(scaled, components, seed, max_iter=_LLOYD_STEPS)
-        within = np.mean((scaled - centroids.astype(np.float32)[nearest]) ** 2, dtype=np.float64)
-        variances = np.tile(_SOFTNESS * max(within, _LEAST_VARIANCE) * scale**2, (components, 1))
-        aligner = GMM(np.full(components, 1 / components), centre + centroids * scale, variances)
-        stats = aligner.stats(frames)
+        """Cluster `frames`, (n, D), after dividing each column by its deviation^whitening.
+
+        Components get three times their clusters' variance, so that a few seconds of speech reach
+        most of them.
+        """
+        from voxgauss.gmm.frames import as_local
+        from voxgauss.gmm.kmeans import kmeans, spread
+        from voxgauss.gmm.model import GMM
+
+        centre, variance = spread(as_local(frames))
+        scale = np.where(variance > 0, variance, 1) ** (whitening / 2)
+        y = ((frames - centre) / scale).astype(np.float32)
+        centroids, nearest = kmeans(y, components, seed, max_iter=_LLOYD_STEPS)
+        within = float(np.mean((y - centroids.astype(np.float32)[nearest]) ** 2))
+        width = math.sqrt(_SOFTNESS * max(within, _LEAST_VARIANCE))
+        clusters = GMM(np.full(components, 1 / components), centroids, np.full_like(centroids, width**2))
+        stats = clusters.stats(y)
         counts = np.maximum(stats.counts, 1)[:, None]
         offsets = stats.first / counts
-        variances = np.maximum(stats.second / counts - offsets**2, _LEAST_VARIANCE * scale**2)
-        return cls(aligner, aligner.means + offsets, np.sqrt(variances))
+        deviations = np.sqrt(np.maximum(stats.second / counts - offsets**2, _LEAST_VARIANCE))
+        means = centroids + offsets
+        return cls(centre, scale * width, centroids / width, means / width, deviations / width)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> "Supervectors":
-        aligner = GMM.from_arrays(arrays, f"{prefix}aligner.")
-        return cls(aligner, arrays[f"{prefix}means"], arrays[f"{prefix}deviations"])
+        return cls(*(arrays[prefix + name] for name in _PARAMETERS))
 
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
-        own = {f"{prefix}means": self.means, f"{prefix}deviations": self.deviations}
-        return self.aligner.arrays(f"{prefix}aligner.") | own
+        return {prefix + name: getattr(self, name) for name in _PARAMETERS}
 
-    def __call__(self, frames: Floats) -> Float32:
-        """(n, D) to (K D,), of length 1."""
-        stats = self.aligner.stats(frames, second=False)
-        counts = stats.counts.astype(np.float32)
-        sums: Float32 = (stats.first * self._scales).astype(np.float32)
-        sums -= counts[:, None] * self._offsets
-        gains = (counts + _RELEVANCE) ** -P
-        energies = np.einsum("kd,kd->k", sums, sums) * gains**2
-        evening = (energies + FLOOR * energies.mean() + 1e-20) ** -Q
-        length = np.sqrt(np.sum(energies * evening**2)) + 1e-20
-        sums *= (gains * evening / length)[:, None]
-        return sums.ravel()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(self.arrays("").values())
 
+    def __call__(self, recordings: Iterable[Floats], count: int) -> Float32:
+        """Return (count, D K), for that many C-contiguous arrays (n, D)."""
+        vectors, kernel = np.empty((count, self.means.size), np.float32), self._kernel()
+        for frames, vector in zip(recordings, vectors, strict=True):
+            if frames.shape[1] != len(self.centre):
+                raise VoxgaussError(f"expected {len(self.centre)} columns, not {frames.shape[1]}")
+            if not math.isfinite(kernel.run(frames, _RELEVANCE, vector)):
+                raise VoxgaussError("the features are too large: their squares overflow")
+        return vectors
 
-P, FLOOR, Q = 0.75, 0.3, 0.35
+    def _kernel(self) -> "Encoder":
+        build = kernels()
+        if build not in self._kernels:
+            biases = -0.5 * np.sum(self.centroids**2, axis=1)
+            slopes = np.vstack([self.centroids.T, biases]) / math.log(2)
+            self._kernels[build] = build.supervectors.Encoder(
+                self.centre, self.scale, slopes, self.means.T, self.deviations.T
+            )
+        return self._kernels[build]

@@ -22,7 +22,7 @@ class Encoder(NamedTuple):
 
     def __call__(self, recordings: Sequence[Floats]) -> Float32:
         """Return one supervector for each recording's features, (n, W)."""
-        return np.array([self.supervectors(self.stream.frames(one)) for one in recordings])
+        return self.supervectors(map(self.stream.frames, recordings), len(recordings))
 
 
 class Compensator(NamedTuple):
@@ -44,7 +44,7 @@ class Embedder(NamedTuple):
             directions = Quantized.from_arrays(arrays, f"{i}.directions")
             nuisance = Nuisance(directions, arrays[f"{i}.shares"])
             encoders.append(Encoder(stream, Supervectors.from_arrays(arrays, f"{i}.")))
-            compensators.append(Compensator(arrays[f"{i}.centre"], nuisance))
+            compensators.append(Compensator(arrays[f"{i}.mean_vector"], nuisance))
         return cls(encoders, compensators)
 
     def arrays(self) -> Arrays:
@@ -52,7 +52,7 @@ class Embedder(NamedTuple):
         for i, (encoder, (centre, nuisance)) in enumerate(zip(*self, strict=True)):
             arrays |= encoder.supervectors.arrays(f"{i}.")
             arrays |= nuisance.directions.arrays(f"{i}.directions")
-            arrays |= {f"{i}.centre": centre, f"{i}.shares": nuisance.shares}
+            arrays |= {f"{i}.mean_vector": centre, f"{i}.shares": nuisance.shares}
         return arrays
 
     def __call__(self, recordings: Sequence[Floats]) -> Float32:

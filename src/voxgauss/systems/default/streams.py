@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgauss._checks import Float32, Floats
+from voxgauss._native import kernels
 from voxgauss.dsp.extractor import Extractor
 from voxgauss.dsp.filterbank import FilterBank
 from voxgauss.dsp.mfcc import cepstral_extractor
-from voxgauss.dsp.speech import _near as near
-from voxgauss.dsp.trajectories import add_deltas
+from voxgauss.dsp.speech import near
 from voxgauss.systems.recordings import Features
 from voxgauss.systems.settings import Settings
 
@@ -42,9 +42,9 @@ class Stream(NamedTuple):
         if self.mean_kept == 1:
             return features
         static = features[:, self.columns]
-        mean = np.einsum("td->d", static) / len(static)
-        mean[1:] *= 1 - self.mean_kept  # the level, c0, always goes
-        return add_deltas(static - mean, self.deltas) if self.deltas else static - mean
+        frames = np.empty((len(static), (self.deltas + 1) * static.shape[1]), np.float32)
+        kernels().supervectors.trajectory(static, self.mean_kept, frames)
+        return frames
 
 
 class _Design(NamedTuple):

@@ -1,0 +1,9 @@
+from voxgauss._checks import Float32, Float64, Floats
+
+def trajectory(static: Floats, mean_kept: float, out: Float32) -> None: ...
+
+class Encoder:
+    def __init__(
+        self, centre: Float64, scale: Float64, slopes: Float64, means: Float64, deviations: Float64
+    ) -> None: ...
+    def run(self, x: Floats, relevance: float, out: Float32) -> float: ...
