@@ -6,6 +6,7 @@ modules = {
   'voice': ['single'],
   'mixtures': ['single', 'double'],
   'quantized': ['single'],
+  'supervectors': ['single'],
 }
 
 instruction_sets = {'baseline': []}
