@@ -8,6 +8,26 @@ cdef enum:
     RATIO_DEPTH = 17  # bits between the most that is left out and the least that a sum can be
 
 
+cdef inline void add_forms(
+    const Mixture* m, const vec* form, int used, const vec* deviations, Members members,
+    vec* sums, Py_ssize_t tiles,
+) noexcept nogil:
+    """Add the terms of SPAN members to `used` vectors of models, a constant at each call."""
+    cdef vec total[SPAN * ROWS]
+    cdef const real* gaps = <const real*>deviations
+    cdef Py_ssize_t d, j, r
+    for j in range(SPAN):
+        for r in range(used):
+            total[j * ROWS + r] = form[r] + splat(members.values[j])
+    for d in range(m.dims):
+        for j in range(SPAN):
+            for r in range(used):
+                total[j * ROWS + r] += form[(1 + d) * ROWS + r] * splat(gaps[j * m.width + d])
+    for j in range(SPAN):
+        for r in range(used):
+            sums[members.frames[j] * tiles * ROWS + r] += vexp2(vmin(splat(127), total[j * ROWS + r]))
+
+
 @cython.final
 cdef class AdaptedModels:
     """The linear forms of several models, for exact scores (top = 0) or the `top` components."""
@@ -29,7 +49,7 @@ cdef class AdaptedModels:
             raise MemoryError
         self.reach = <real*>(self.forms + size)
         memset(self.reach, 0, m.components * sizeof(real))
-        for group in range(self.tiles * ROWS):
+        for group in range(vectors_for(self.count)):
             for i in range(LANES):
                 models[i] = values_of(means[min(group * LANES + i, self.count - 1)])
             with nogil:
@@ -119,27 +139,26 @@ cdef class AdaptedModels:
         """sums[frame, model] += ubm posterior x 2^form, for the frames that k lists."""
         cdef const Mixture* m = &self.ubm.m
         cdef Members members = take_members(b, k, -INFINITY)
-        cdef Py_ssize_t stride = m.width // LANES, tiles = self.tiles, group, tile, j, v, r
+        cdef Py_ssize_t stride = m.width // LANES, tiles = self.tiles, group, tile, j, v
         cdef const vec* mean = <const vec*>m.means + k * stride
         cdef const vec* form
-        cdef const int32_t* frames
-        cdef vec total[SPAN * ROWS]
+        cdef Py_ssize_t used
         for group in range(members.count // SPAN):
-            frames = members.frames + group * SPAN
             for j in range(SPAN):
                 for v in range(stride):
-                    deviations[j * stride + v] = b.rows[frames[j] * stride + v] - mean[v]
+                    deviations[j * stride + v] = b.rows[members.frames[j] * stride + v] - mean[v]
             for tile in range(tiles):
-                form = self.form(k, tile)
-                for j in range(SPAN):
-                    for r in range(ROWS):
-                        total[j * ROWS + r] = form[r] + splat(members.values[group * SPAN + j])
-                add_products(form + ROWS, <real*>deviations, m.dims, 1, m.width, total)
-                for j in range(SPAN):
-                    for r in range(ROWS):
-                        sums[(frames[j] * tiles + tile) * ROWS + r] += vexp2(
-                            vmin(splat(127), total[j * ROWS + r])
-                        )
+                form, used = self.form(k, tile), vectors_for(self.count - tile * TILE)
+                if used >= ROWS:
+                    add_forms(m, form, ROWS, deviations, members, sums + tile * ROWS, tiles)
+                elif used == 3:
+                    add_forms(m, form, 3, deviations, members, sums + tile * ROWS, tiles)
+                elif used == 2:
+                    add_forms(m, form, 2, deviations, members, sums + tile * ROWS, tiles)
+                else:
+                    add_forms(m, form, 1, deviations, members, sums + tile * ROWS, tiles)
+            members.frames += SPAN
+            members.values += SPAN
 
     cdef void add_logarithms(self, vec* sums, Py_ssize_t n, double* out) noexcept nogil:
         """Empty the sums of n frames into `out`. One outside the range of vexp2 gives NaN."""

@@ -2,15 +2,14 @@
 
 
 cdef inline void add_products(
-    const vec* x, const real* terms, Py_ssize_t dims, Py_ssize_t d_stride, Py_ssize_t j_stride,
-    vec* total,
+    const vec* x, const real* terms, Py_ssize_t dims, vec* total
 ) noexcept nogil:
     """total[j] += sum_d terms[d, j] x[d], for SPAN linear forms: one FMA a term."""
     cdef Py_ssize_t d, j, r
     for d in range(dims):
         for j in range(SPAN):
             for r in range(ROWS):
-                total[j * ROWS + r] += x[d * ROWS + r] * splat(terms[d * d_stride + j * j_stride])
+                total[j * ROWS + r] += x[d * ROWS + r] * splat(terms[d * SPAN + j])
 
 
 cdef inline void start_from(const real* constants, vec* total) noexcept nogil:
@@ -47,7 +46,7 @@ cdef void full_densities(const Mixture* m, const vec* x, vec* scores) noexcept n
             total[r] = splat(m.constants[k])
         for span in range(1, round_up(m.dims, SPAN) // SPAN + 1):
             start_from(terms, whitened)
-            add_products(x, terms + SPAN, min(span * SPAN, m.dims), SPAN, 1, whitened)
+            add_products(x, terms + SPAN, min(span * SPAN, m.dims), whitened)
             terms += SPAN + span * SPAN * SPAN
             for j in range(SPAN):
                 for r in range(ROWS):

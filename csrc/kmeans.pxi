@@ -17,7 +17,7 @@ cdef void nearest(const Mixture* m, const vec* x, vec* label, vec* distance) noe
     for span in range(round_up(m.components, SPAN) // SPAN):
         k = span * SPAN
         start_from(m.constants + k, total)
-        add_products(x, m.terms + k * m.dims, m.dims, SPAN, 1, total)
+        add_products(x, m.terms + k * m.dims, m.dims, total)
         for j in range(SPAN):
             for r in range(ROWS):
                 chosen[r] = if_less(best[r], total[j * ROWS + r], centroid, chosen[r])

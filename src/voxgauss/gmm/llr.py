@@ -94,7 +94,7 @@ def _adapted_sums(
     """Return summed ratios, (pieces, models), by the kernel that shares the UBM's densities."""
     build, kernel = kernels(), ubm.kernel()
     module = build.mixtures if isinstance(kernel, build.mixtures.Kernel) else build.mixtures_double
-    if not top and len(models) <= module.MODELS_PER_TILE // 8:  # most lanes would be idle
+    if not top and len(models) <= module.MODELS_PER_TILE // 10:  # most lanes would be idle
         return _separate_sums(ubm, models, pieces)
     adapted = module.AdaptedModels(kernel, [model.means for model in models], top)
     sums = np.zeros((len(pieces), len(models)))
