@@ -121,14 +121,17 @@ def whole(value: object, name: str, low: int = 1, high: int = 2**62) -> int:
 
 def number(value: object, name: str, low: float = 0.0, high: float = math.inf) -> float:
     """Return `value` as a finite float in [low, high]."""
-    if type(value) is float and low <= value <= high and math.isfinite(value):
-        return value
-    if isinstance(value, bool) or not isinstance(value, _REAL) or not math.isfinite(value):
-        raise VoxgaussError(f"{name} must be a finite number, not {value!r}")
-    if not low <= float(value) <= high:
+    if type(value) is not float:
+        real = isinstance(value, _REAL) and not isinstance(value, bool)
+        if not real or (isinstance(value, int) and value.bit_length() > 1023):
+            raise VoxgaussError(f"{name} must be a finite number, not {value!r}")
+        value = float(cast(float, value))
+    if not math.isfinite(value):
+        raise VoxgaussError(f"{name} must be a finite number, not {value}")
+    if not low <= value <= high:
         bound = f"at least {low:g}" if value < low else f"at most {high:g}"
-        raise VoxgaussError(f"{name} must be {bound}, not {value}")
-    return float(value)
+        raise VoxgaussError(f"{name} must be {bound}, not {value:g}")
+    return value
 
 
 def one_of(value: Choice, name: str, choices: Collection[object]) -> Choice:

@@ -28,7 +28,7 @@ class Subspace:
     def __init__(self, basis: ArrayLike) -> None:
         self.basis: Float64 = as_finite(basis, "basis", 2).copy()
         self.basis.setflags(write=False)
-        self._narrow = self.basis.astype(np.float32)
+        self._narrow = native(self.basis, np.float32)
 
     @classmethod
     def fit(

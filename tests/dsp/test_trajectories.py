@@ -73,3 +73,6 @@ def test_no_frames_and_bad_frames(each_isa, function):
         function([[1.0], [np.nan]])
     with pytest.raises(vg.VoxgaussError, match="2-D"):
         function([1.0, 2.0])
+    for huge in np.float32([[3e38], [-3e38]]), [[1e200], [0.0]]:
+        with pytest.raises(vg.VoxgaussError, match="too large"):
+            function(huge)

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from voxgauss._checks import Float32, Floats, as_frames, native, number, require_finite, whole
 from voxgauss._native import kernels
 from voxgauss._threads import for_spans
+from voxgauss.errors import VoxgaussError
 
+_LARGEST = 1e33  # leaves float32 room for the sums of the widest derivative
 _WARPED_FRAMES_PER_JOB = 1024
 
 
@@ -23,7 +25,7 @@ def add_deltas(features: ArrayLike, order: int = 2, width: int = 2) -> Float32:
     out[:, :dims] = _narrowed_differences(x)
     kernels().spectral.deltas(out, dims, whole(width, "width", 1, 100))
     if x.dtype == np.float64:
-        out[:, :dims] = _checked(x, np.float32)
+        out[:, :dims] = native(x, np.float32)
     return out
 
 
@@ -38,8 +40,6 @@ def normalize(features: ArrayLike, variance: bool = False, window: int | None = 
     span = len(x) if window is None else min(whole(window, "window"), len(x))
     out = np.empty(x.shape, np.float32)
     kernels().spectral.normalize(x, span, bool(variance), out)
-    if x.dtype == np.float64:
-        require_finite(out, "the result, as float32,")
     return out
 
 
@@ -50,7 +50,7 @@ def warp(features: ArrayLike, window: int = 301) -> Float32:
     Sridharan's feature warping).
     """
     x = _checked(features)
-    narrow = x.astype(np.float32, copy=False) if x.dtype == np.float32 else normalize(x)
+    narrow = x if x.dtype == np.float32 else normalize(x)
     quantiles = _normal_quantiles(min(whole(window, "window", 1, 100_000), len(x)))
     out = np.empty(x.shape, np.float32)
     kernel = kernels().spectral.warp
@@ -69,15 +69,17 @@ def rasta(features: ArrayLike, pole: float = 0.98) -> Float32:
     return out
 
 
-def _checked(features: ArrayLike, dtype: type | None = None) -> Floats:
-    x = native(as_frames(features), dtype)
-    require_finite(x, "features")
+def _checked(features: ArrayLike) -> Floats:
+    x = native(as_frames(features))
+    if x.size and not -_LARGEST < x.min() <= x.max() < _LARGEST:
+        require_finite(x, "features")
+        raise VoxgaussError(f"features exceed {_LARGEST:.0e}, too large for a float32 result")
     return x
 
 
 def _narrowed_differences(x: Floats) -> Floats:
     """Return float32 for a filter that ignores an offset: float64 loses its offset first."""
-    return x if x.dtype == np.float32 else _checked(x - x[:1], np.float32)
+    return x if x.dtype == np.float32 else native(x - x[:1], np.float32)
 
 
 @functools.lru_cache(maxsize=32)

@@ -33,6 +33,8 @@ def llr(
             that are not such adaptations are always scored exactly.
     """
     models = [speakers] if isinstance(speakers, GMM) else list(speakers)
+    if not isinstance(ubm, GMM):
+        raise VoxgaussError(f"the UBM must be a GMM, not {type(ubm).__name__}")
     if not all(isinstance(model, GMM) and model.n_dims == ubm.n_dims for model in models):
         raise VoxgaussError(f"every speaker must be a GMM of the UBM's {ubm.n_dims} dimensions")
     if getattr(utterances, "ndim", None) == 2:

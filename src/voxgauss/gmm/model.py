@@ -182,18 +182,14 @@ class GMM:
     @classmethod
     def merge(cls, models: Sequence["GMM"], weights: ArrayLike | None = None) -> "GMM":
         """Return the mixture of several mixtures, in equal shares unless `weights` are given."""
+        if not all(isinstance(model, GMM) for model in models):
+            raise VoxgaussError("merge takes a list of GMMs")
         if len({model.covariances.shape[1:] for model in models}) != 1:
             raise VoxgaussError("merge needs models of one dimension and one kind of covariance")
-        shares = np.full(len(models), 1 / len(models)) if weights is None else weights
+        count = len(models)
+        shares = np.full(count, 1 / count) if weights is None else checked_weights(weights, count)
         return cls(
-            np.concatenate(
-                [
-                    share * model.weights
-                    for share, model in zip(
-                        checked_weights(shares, len(models)), models, strict=True
-                    )
-                ]
-            ),
+            np.concatenate([shares[i] * model.weights for i, model in enumerate(models)]),
             np.concatenate([model.means for model in models]),
             np.concatenate([model.covariances for model in models]),
         )
