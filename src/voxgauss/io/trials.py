@@ -131,7 +131,10 @@ def _label(cell: str) -> bool | None:
 
 
 def _scores(cells: Sequence[str], lines: Sequence[int], path: FilePath) -> list[float]:
-    scores = list(map(_score, cells))
+    try:
+        scores = list(map(float, cells))
+    except ValueError:  # a decimal comma, or a bad cell
+        scores = list(map(_score, cells))
     if not all(finite := list(map(math.isfinite, scores))):
         place = finite.index(False)
         raise line_error(path, lines[place], f"{cells[place]!r} is not a finite score")
