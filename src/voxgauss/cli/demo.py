@@ -63,7 +63,7 @@ def _verify_someone(
         for name in others:
             verifier.enroll(name, enroll[name])
         for who, index in [("ana", 0), ("a stranger", _ENROLLED)]:
-            samples = synthetic.utterance(synthetic.voice(index, _PEOPLE), 4.0, _RATE, take=9)
+            samples = synthetic.utterance(synthetic.voice(index, _PEOPLE), 8.0, _RATE, take=9)
             decision = verifier.verify("ana", (samples, _RATE))
             claims.append({"voice": who, **dataclasses.asdict(decision)})
     return claims
