@@ -151,7 +151,7 @@ cdef class AdaptedModels:
                 form, used = self.form(k, tile), vectors_for(self.count - tile * TILE)
                 if used >= ROWS:
                     add_forms(m, form, ROWS, deviations, members, sums + tile * ROWS, tiles)
-                elif used == 3:
+                elif ROWS > 3 and used == 3:
                     add_forms(m, form, 3, deviations, members, sums + tile * ROWS, tiles)
                 elif used == 2:
                     add_forms(m, form, 2, deviations, members, sums + tile * ROWS, tiles)

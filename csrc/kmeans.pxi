@@ -1,4 +1,4 @@
-# Nearest centroids, and greedy k-means++ seeding.
+# Nearest centroids and likeliest components, and greedy k-means++ seeding.
 
 cdef enum:
     CANDIDATES = 2 * SPAN  # seeds tried in each round
@@ -30,19 +30,35 @@ cdef void nearest(const Mixture* m, const vec* x, vec* label, vec* distance) noe
         label[r], distance[r] = chosen[r], norm[r] - splat(2) * best[r]
 
 
+cdef void likeliest(const Mixture* m, Tile* t, vec* label) noexcept nogil:
+    """The component of highest density for each frame (the first, of equals); -1 if none is finite."""
+    cdef Py_ssize_t k, r
+    log_densities(m, t.x, t.scores, t.peak)
+    for r in range(ROWS):
+        label[r] = splat(-1)
+    for k in range(m.components - 1, -1, -1):
+        for r in range(ROWS):
+            label[r] = if_less(t.scores[k * ROWS + r], t.peak[r], label[r], splat(k))
+    for r in range(ROWS):
+        label[r] = if_less(splat(-INFINITY), t.peak[r], label[r], splat(-1))
+
+
 cdef int label_frames(const Mixture* m, Frames frames, Py_ssize_t* labels) noexcept nogil:
     cdef vec label[ROWS]
     cdef vec distance[ROWS]
     cdef Py_ssize_t tile, i
-    cdef vec* x = allocate(ROWS * m.width)
-    if x == NULL:
+    cdef Tile t
+    if open_tile(m, &t) != OK:
         return NO_MEMORY
     for tile in range(round_up(frames.n, TILE) // TILE):
-        load_tile(m, frames, tile * TILE, x, NULL)
-        nearest(m, x, label, distance)
+        load_tile(m, frames, tile * TILE, t.x, NULL)
+        if m.kind == CENTROIDS:
+            nearest(m, t.x, label, distance)
+        else:
+            likeliest(m, &t, label)
         for i in range(min(frames.n - tile * TILE, <Py_ssize_t>TILE)):
             labels[tile * TILE + i] = <Py_ssize_t>(<real*>label)[i]
-    free(x)
+    free(t.x)
     return OK
 
 

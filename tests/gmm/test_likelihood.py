@@ -13,6 +13,9 @@ EDGES = [1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 63, 64, 65]
 def check(gmm, x, atol=1e-4):
     np.testing.assert_allclose(gmm.log_likelihood(x), reference.log_likelihood(gmm, x), 1e-6, atol)
     np.testing.assert_allclose(gmm.responsibilities(x), reference.posteriors(gmm, x), atol=atol)
+    shares = reference.posteriors(gmm, x)
+    chosen = shares[np.arange(len(x)), gmm.mixture.label(np.asarray(x))]
+    np.testing.assert_allclose(chosen, shares.max(axis=1), atol=2 * atol)
 
 
 @pytest.mark.parametrize("full", [False, True])

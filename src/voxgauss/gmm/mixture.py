@@ -92,6 +92,14 @@ class Mixture:
         for_spans(job, len(x), self.frames_per_job)
         return log_likelihood, shares
 
+    def label(self, x: NDArray[Any]) -> NDArray[np.intp]:
+        """Return the most probable component of each frame, (n,)."""
+        labels, kernel = np.empty(len(x), np.intp), self.kernel_for(x)
+        for_spans(lambda i: kernel.label(native(x[i]), labels[i]), len(x), self.frames_per_job)
+        if (labels < 0).any():
+            refuse(x)
+        return labels
+
     def gather(self, x: Floats, weights: Float64 | None, order: Order) -> Stats:
         """Return the statistics of one job's worth of contiguous frames."""
         return gather(self.kernel_for(x), self.means, x, weights, order)

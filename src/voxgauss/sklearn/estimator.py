@@ -10,7 +10,6 @@ from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
 
 from voxgauss._checks import Float64, Floats, as_frames, native
-from voxgauss._threads import for_spans
 from voxgauss.gmm.mixture import Mixture
 from voxgauss.gmm.model import GMM
 from voxgauss.gmm.sklearn_models import pooled, store
@@ -91,14 +90,8 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     @with_fallback
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:
         """Return the most probable component of each sample: (n, D) to (n,)."""
-        x, model, dtype = self._prepare(X)
-        labels = np.empty(len(x), np.intp)
-
-        def job(rows: slice) -> None:
-            model.score(x[rows], dtype, posteriors=True)[1].argmax(axis=1, out=labels[rows])
-
-        for_spans(job, len(x), min(model.frames_per_job, 2048))
-        return labels
+        x, model, _ = self._prepare(X)
+        return model.label(x)
 
     def adapt(
         self,
