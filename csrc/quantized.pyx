@@ -9,6 +9,8 @@ from libc.string cimport memcpy, memset
 
 from simd cimport LANES, ROWS, TILE, real, splat, vec
 
+from voxgauss.errors import VoxgaussError
+
 cdef enum:
     SIDE = 4      # rows, or results, that share the registers
     COLUMNS = 3   # vectors that SIDE rows are multiplied by at once
@@ -70,7 +72,7 @@ def products(rows, const int16_t[:, ::1] x, double[:, ::1] out):
                 PyObject_GetBuffer(rows[done + n], &held[n], PyBUF_SIMPLE)
                 n += 1
                 if held[n - 1].len != width:
-                    raise ValueError(f"a vector has {held[n - 1].len} values, not {width}")
+                    raise VoxgaussError(f"a vector has {held[n - 1].len} values, not {width}")
             with nogil:
                 for start from 0 <= start < width by STRIP:
                     add_strip(held, n, x, start, &out[done, 0])

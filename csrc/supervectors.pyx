@@ -13,6 +13,9 @@ cdef enum:
     SIDE = 4     # rows of a product that share the registers
     FRAMES = 48  # in a tile
 
+# See voxgauss.gmm.supervector for the equations.
+cdef real RELEVANCE = 2, COUNT_POWER = 0.75, ENERGY_FLOOR = 0.3, ENERGY_POWER = 0.35
+
 
 def trajectory(const float[:, :] static, real mean_kept, float[:, ::1] out):
     """Write `static` less its mean, of which a share stays but for c0, and then its derivatives."""
@@ -110,7 +113,7 @@ cdef class Encoder:
     def __dealloc__(self):
         free(self.slopes)
 
-    def run(self, const number[:, ::1] x, real relevance, float[::1] out):
+    def run(self, const number[:, ::1] x, float[::1] out):
         """Fill `out`, (D K,). Return its length before it was scaled to 1."""
         cdef Py_ssize_t columns = round_up(self.dims + 1, SIDE), width = self.width, start, n, t, d
         cdef Py_ssize_t size = (columns + FRAMES) * width + vectors_for(FRAMES * columns)
@@ -137,28 +140,28 @@ cdef class Encoder:
                 for t in range(n):
                     soften(posteriors + t * width, width)
                 add_product(y, 1, columns, columns, n, posteriors, width, sums)
-            length = self.shifts(sums, relevance, posteriors, &out[0])
+            length = self.shifts(sums, posteriors, &out[0])
         free(sums)
         return length
 
-    cdef real shifts(self, vec* sums, real relevance, vec* gains, float* out) noexcept nogil:
+    cdef real shifts(self, vec* sums, vec* gains, float* out) noexcept nogil:
         """Turn the sums, whose last row is the counts, into the supervector."""
         cdef Py_ssize_t width = self.width, components = self.components, d, k
         cdef const vec* counts = sums + self.dims * width
         cdef vec* energies = gains + width
         cdef vec total = splat(0), shift
         for k in range(width):
-            gains[k], energies[k] = power(counts[k] + splat(relevance), -0.75), splat(0)
+            gains[k], energies[k] = power(counts[k] + splat(RELEVANCE), -COUNT_POWER), splat(0)
             for d in range(self.dims):
                 shift = sums[d * width + k] - counts[k] * self.means[d * width + k]
                 shift *= self.precisions[d * width + k] * gains[k]
                 sums[d * width + k] = shift
                 energies[k] += shift * shift
             total += energies[k]
-        cdef vec floor = splat(0.3 * sum_lanes(total) / components + 1e-20)
+        cdef vec floor = splat(ENERGY_FLOOR * sum_lanes(total) / components + 1e-20)
         total = splat(0)
         for k in range(width):
-            gains[k] = power(energies[k] + floor, -0.35)
+            gains[k] = power(energies[k] + floor, -ENERGY_POWER)
             total += energies[k] * gains[k] * gains[k]
         cdef real length = sqrt(sum_lanes(total)) + 1e-20
         for d in range(self.dims):

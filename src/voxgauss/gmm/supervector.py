@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _PARAMETERS = ("centre", "scale", "centroids", "means", "deviations")
 _LLOYD_STEPS = 10
 _SOFTNESS = 3.0
-_RELEVANCE = 2.0
 _LEAST_VARIANCE = 1e-3
 
 
@@ -68,7 +67,9 @@ class Supervectors:
         centroids, nearest = kmeans(y, components, seed, max_iter=_LLOYD_STEPS)
         within = float(np.mean((y - centroids.astype(np.float32)[nearest]) ** 2))
         width = math.sqrt(_SOFTNESS * max(within, _LEAST_VARIANCE))
-        clusters = GMM(np.full(components, 1 / components), centroids, np.full_like(centroids, width**2))
+        clusters = GMM(
+            np.full(components, 1 / components), centroids, np.full_like(centroids, width**2)
+        )
         stats = clusters.stats(y)
         counts = np.maximum(stats.counts, 1)[:, None]
         offsets = stats.first / counts
@@ -92,7 +93,7 @@ class Supervectors:
         for frames, vector in zip(recordings, vectors, strict=True):
             if frames.shape[1] != len(self.centre):
                 raise VoxgaussError(f"expected {len(self.centre)} columns, not {frames.shape[1]}")
-            if not math.isfinite(kernel.run(frames, _RELEVANCE, vector)):
+            if not math.isfinite(kernel.run(frames, vector)):
                 raise VoxgaussError("the features are too large: their squares overflow")
         return vectors
 

@@ -27,8 +27,8 @@ class Nuisance(NamedTuple):
         """
         n, width = residuals.values.shape
         count = max(1, min(count, n // 4, width // 4))
-        mix = rng.standard_normal((min(count + _SPARE_DIRECTIONS, n), n))
-        basis = Quantized.of(combine(mix, residuals))
+        start = rng.permutation(n)[: count + _SPARE_DIRECTIONS]
+        basis = Quantized(residuals.values[start], residuals.scales[start])
         for _ in range(_PASSES):
             along = products(residuals, basis)
             basis = Quantized.of(combine(_axes(along.T @ along)[0] @ along.T, residuals))
@@ -43,7 +43,7 @@ class Nuisance(NamedTuple):
 
 
 def _axes(gram: Float64) -> tuple[Float64, Float64]:
-    """Given A A', return the M for which M A has orthonormal rows, strongest first, and their power."""
+    """Given A A', return M and its eigenvalues, largest first: M A has orthonormal rows."""
     powers, rotation = np.linalg.eigh(gram)
     powers = np.maximum(powers[::-1], 1e-10 * powers[-1] + 1e-30)
     return rotation.T[::-1] / np.sqrt(powers)[:, None], powers

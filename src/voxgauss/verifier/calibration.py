@@ -14,18 +14,24 @@ _MOST_SCORES_KEPT = 20_000
 
 
 class Fit(NamedTuple):
-    """What `calibrate` stores. Strangers' scores give a threshold for any false-accept rate."""
+    """What `calibrate` stores. Strangers' scores give a threshold for any false-accept rate.
+
+    Attributes:
+        peers: a `name_digest` for each speaker whom the scores were normalised against. They stay
+            the peers, or later enrolments would move the scores away from the threshold.
+    """
 
     false_accept_rate: float
     llr_scale: float
     llr_offset: float
+    peers: list[int]
     stranger_scores: Float64
 
     def to_bytes(self) -> bytes:
         header = self._asdict()
         scores = np.sort(header.pop("stranger_scores"))[::-1]
         step = -(-len(scores) // _MOST_SCORES_KEPT)
-        return archive.pack("calibration", header, {"stranger_scores": scores[::step]})
+        return archive.pack("calibration", header, {"stranger_scores": scores[step // 2 :: step]})
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str) -> "Fit":
@@ -37,3 +43,8 @@ class Fit(NamedTuple):
 def digest(features: Features) -> bytes:
     """Return four bytes by which a recording is known again."""
     return zlib.crc32(features.frames.data).to_bytes(4)
+
+
+def name_digest(name: str) -> int:
+    """Return a number that stands for a name, which must not outlast its speaker's removal."""
+    return zlib.crc32(name.encode())

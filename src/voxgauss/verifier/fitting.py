@@ -14,7 +14,7 @@ from voxgauss.scoring.calibration import fit_calibration
 from voxgauss.systems.base import System
 from voxgauss.systems.recordings import Features, Screen
 from voxgauss.systems.speaker import SpeakerModel
-from voxgauss.verifier.calibration import Fit, digest
+from voxgauss.verifier.calibration import Fit, digest, name_digest
 from voxgauss.verifier.database import Enrolled
 from voxgauss.verifier.results import CalibrationReport
 from voxgauss.verifier.thresholds import fitted_threshold
@@ -42,7 +42,8 @@ def fit(
             "each of its speakers is one person, under the name that they were enrolled with"
         )
     threshold = fitted_threshold(strangers, rate)
-    return Fit(rate, llr.scale, llr.offset, strangers), CalibrationReport(
+    stored = Fit(rate, llr.scale, llr.offset, list(map(name_digest, peers)), strangers)
+    return stored, CalibrationReport(
         false_accept_rate=rate,
         threshold=threshold,
         false_accepts=float(np.mean(strangers >= threshold)),

@@ -7,7 +7,7 @@ from voxgauss.systems import registry
 from voxgauss.systems.background import spread_out
 from voxgauss.systems.base import System
 from voxgauss.systems.speaker import SpeakerModel
-from voxgauss.verifier.calibration import Fit
+from voxgauss.verifier.calibration import Fit, name_digest
 from voxgauss.verifier.database import Tables
 
 _PEERS = 64
@@ -30,7 +30,9 @@ class Roster:
         self.fit = None if calibration is None else Fit.from_bytes(calibration, tables.path)
         self.checksums = tables.checksums()
         self.names = list(self.checksums)
-        self.peers = spread_out(self.names, _PEERS)
+        self.peers = (
+            _calibrated_peers(self.names, self.fit) if self.fit else fresh_peers(self.names)
+        )
         self._models: dict[str, SpeakerModel] = {}
         if earlier:
             self._models = {
@@ -49,6 +51,16 @@ class Roster:
                 self._models[name] = tables.speaker(name).model
             found[name] = self._models[name]
         return found
+
+
+def fresh_peers(names: list[str]) -> list[str]:
+    return spread_out(names, _PEERS)
+
+
+def _calibrated_peers(names: list[str], fit: Fit) -> list[str]:
+    """Return the peers of the calibration, with stand-ins for any who have been removed."""
+    known = set(fit.peers)
+    return sorted(names, key=lambda name: name_digest(name) not in known)[: len(known)]
 
 
 def _stored_system(tables: Tables) -> System[Any]:

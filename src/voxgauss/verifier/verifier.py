@@ -20,12 +20,13 @@ from voxgauss.systems.speaker import SpeakerModel
 from voxgauss.verifier import calibration, database, transactions
 from voxgauss.verifier.database import Enrolled, Tables
 from voxgauss.verifier.results import CalibrationReport, Decision, Identification
-from voxgauss.verifier.roster import Roster
+from voxgauss.verifier.roster import Roster, fresh_peers
 from voxgauss.verifier.thresholds import first_threshold, fitted_threshold
 
 SECONDS_TO_ENROL, SECONDS_TO_DECIDE = 2.0, 0.5
 FALSE_ACCEPT_RATE = 0.01
 _SHORTLIST = 16
+_FEWEST_STRANGERS = 6
 
 
 class Verifier:
@@ -180,7 +181,7 @@ class Verifier:
         with self._opened() as tables:
             roster = self._current(tables)
             self._somebody(roster)
-            peers = roster.models(tables, roster.peers)
+            peers = roster.models(tables, fresh_peers(roster.names))
             enrolled = {name: tables.speaker(name) for name in labelled if name in roster.checksums}
         rate = asked or self._false_accept_rate(roster)
         fit, report = fitting.fit(roster.system, labelled, enrolled, peers, rate, skip_bad)
@@ -239,8 +240,15 @@ class Verifier:
         rate = self._false_accept_rate(roster) / claims
         if roster.fit:
             return fitted_threshold(roster.fit.stranger_scores, rate)
-        others = np.array([scores[name] for name in roster.peers if name != claimed])
-        return first_threshold(roster.system.arrays["stranger_scores"], others, rate)
+        background = roster.system.arrays["stranger_scores"]
+        if len(background) < _FEWEST_STRANGERS:
+            raise VoxgaussError(
+                f"{self.path}: its system was trained on too few speakers to give a threshold; "
+                "calibrate the database"
+            )
+        # Only the claimed voiceprint, under whatever name, gets the very same score.
+        others = np.array([scores[name] for name in roster.peers])
+        return first_threshold(background, others[others != scores[claimed]], rate)
 
 
 def _checked_rate(rate: float) -> float:

@@ -13,10 +13,10 @@ from voxgauss.scoring.nuisance import Nuisance
 from voxgauss.scoring.quantized import Quantized, unit
 from voxgauss.systems.default.streams import Stream
 
-_LONGEST_FRAMES = 100000
-
 
 class Encoder(NamedTuple):
+    """One stream, and its clusters."""
+
     stream: Stream
     supervectors: Supervectors
 
@@ -26,6 +26,8 @@ class Encoder(NamedTuple):
 
 
 class Compensator(NamedTuple):
+    """What all speakers' supervectors share, and what varies within a speaker."""
+
     centre: Float32
     nuisance: Nuisance
 
@@ -34,6 +36,8 @@ class Compensator(NamedTuple):
 
 
 class Embedder(NamedTuple):
+    """An encoder and a compensator for each stream."""
+
     encoders: Sequence[Encoder]
     compensators: Sequence[Compensator]
 

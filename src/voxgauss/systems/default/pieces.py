@@ -1,5 +1,6 @@
 """A background speaker's speech as pieces of a few seconds, clean and through other channels."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -21,8 +22,6 @@ class Pieces:
     def __init__(self, settings: DefaultSettings) -> None:
         self.settings = settings
         self.length, self.hop = settings.extractor().framing
-        size = 1 << math.ceil(math.log2(_PIECE_FRAMES * self.hop + self.length))
-        self.channels = Channels(settings.sample_rate, size, np.random.default_rng(settings.seed))
 
     def __call__(
         self, recordings: Sequence[Recording], most: int, rng: np.random.Generator
@@ -30,21 +29,30 @@ class Pieces:
         """Return the features of at most `most` clean pieces, and those of their copies."""
         chosen = spread_out(recordings, most)
         pieces = [piece for one in chosen for piece in self._cut(one, most // len(chosen))]
-        sounds = [sound for _, sound in pieces if sound is not None]
-        copies = self.channels.copies(sounds, self.settings.copies, rng)
-        return [frames for frames, _ in pieces], list(map(self.settings.extractor(), copies))
+        clean = [frames for frames, _ in pieces]
+        sound = np.concatenate([samples for _, samples in pieces])
+        if len(sound) < self.length:
+            return clean, []
+        sounds = np.array_split(sound, math.ceil(len(sound) / self._channels.size))
+        copies = self._channels.copies(sounds, self.settings.copies, rng)
+        return clean, list(map(self.settings.extractor(), copies))
 
-    def _cut(self, recording: Recording, most: int) -> Iterator[tuple[Floats, Float32 | None]]:
+    @functools.cached_property
+    def _channels(self) -> Channels:
+        size = 1 << round(math.log2(_PIECE_FRAMES * self.hop))
+        return Channels(self.settings.sample_rate, size, np.random.default_rng(self.settings.seed))
+
+    def _cut(self, recording: Recording, most: int) -> Iterator[tuple[Floats, Float32]]:
+        """Yield each piece's features and samples, as copies that let the recording go."""
         if isinstance(recording, Features):
             for part in _parts(len(recording), most):
-                yield recording.frames[part].copy(), None
+                yield recording.frames[part], np.empty(0, np.float32)
             return
         samples = read_recording(recording, self.settings.sample_rate)[0]
-        features, kept = self.settings.analyse_frames(samples)
-        hops = samples[: len(kept) * self.hop].reshape(-1, self.hop)
-        for part in _parts(len(features), most):
-            sound = hops[np.flatnonzero(kept)[part]].ravel()
-            yield features.frames[part].copy(), sound if len(sound) >= self.length else None
+        cepstra, kept, _ = self.settings.measure(samples)
+        hops = samples[: len(cepstra) * self.hop].reshape(-1, self.hop)
+        for part in _parts(len(kept), most):
+            yield cepstra[kept[part]], hops[kept[part]].ravel()
 
 
 def _parts(frames: int, most: int) -> list[slice]:

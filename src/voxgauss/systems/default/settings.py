@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from voxgauss.systems.default.streams import StreamsFrontEnd
 from voxgauss.systems.settings import Count
 
+_FEWEST_SCORES = 20
+
 
 @dataclass(frozen=True)
 class DefaultSettings(StreamsFrontEnd):
@@ -14,3 +16,7 @@ class DefaultSettings(StreamsFrontEnd):
     cohort: int = 300  # background speakers kept for adaptive S-norm
     cohort_top: int = 100  # how many of them it uses
     seed: Count = 0
+
+    def top(self, members: int) -> int:
+        """Return how many scores adaptive S-norm uses: a third of a small cohort's."""
+        return max(min(self.cohort_top, max(members // 3, _FEWEST_SCORES)), 2)

@@ -1,5 +1,7 @@
 """The default system's front end: four views of one spectrum, which err on different trials."""
 
+import functools
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgauss._checks import Float32, Floats
-from voxgauss._native import kernels
+from voxgauss._native import Build, kernels
 from voxgauss.dsp.extractor import Extractor
 from voxgauss.dsp.filterbank import FilterBank
 from voxgauss.dsp.mfcc import cepstral_extractor
@@ -15,9 +17,9 @@ from voxgauss.dsp.speech import near
 from voxgauss.systems.recordings import Features
 from voxgauss.systems.settings import Settings
 
-FRAME_MS, HOP_MS = 25, 10
+_FRAME_MS, _HOP_MS = 25, 10
 _PAUSE_FRAMES = 20  # kept on each side of speech: onsets, decays and breaths tell voices apart
-_DEEPEST_PAUSE_DB = 70  # under the loudest frame; below that lies a noise gate's silence
+_DEEPEST_PAUSE_DB = 55  # under the loudest frame; below that lies a noise gate's silence
 _TOP_HZ = 7600  # resamplers and codecs differ above this
 
 
@@ -39,7 +41,8 @@ class Stream(NamedTuple):
     size: int
 
     def frames(self, features: Floats) -> Floats:
-        if self.mean_kept == 1:
+        """Return (n, D) for the features of one recording."""
+        if self == _OWN_FEATURES:
             return features
         static = features[:, self.columns]
         frames = np.empty((len(static), (self.deltas + 1) * static.shape[1]), np.float32)
@@ -73,18 +76,14 @@ class StreamsFrontEnd(Settings):
     def __post_init__(self) -> None:
         self.extractor()  # refuses a rate that is too low for the bands
 
-    def banks(self) -> list[FilterBank]:
-        top, wide = min(_TOP_HZ, 0.475 * self.sample_rate), self.sample_rate >= 16000
-        return [FilterBank(*(d.wide if wide else d.narrow), d.scale, high_hz=top) for d in _DESIGNS]
-
     def extractor(self) -> Extractor:
-        return cepstral_extractor(self.sample_rate, self.banks(), FRAME_MS, HOP_MS)
+        return _extractor(kernels(), self.sample_rate)
 
     def streams(self, own_dims: int | None) -> list[Stream]:
         if own_dims:
             return [_OWN_FEATURES]
         streams, start = [], 0
-        for design, bank in zip(_DESIGNS, self.banks(), strict=True):
+        for design, bank in zip(_DESIGNS, _banks(self.sample_rate), strict=True):
             columns, start = slice(start, start + bank.n_ceps), start + bank.n_ceps
             streams.append(
                 Stream(columns, design.deltas, design.mean_kept, _WHITENING, design.size)
@@ -92,13 +91,26 @@ class StreamsFrontEnd(Settings):
         return streams
 
     def analyse(self, samples: Float32) -> Features:
-        return self.analyse_frames(samples)[0]
+        cepstra, kept, seconds = self.measure(samples)
+        return Features(cepstra if len(kept) == len(cepstra) else cepstra[kept], seconds)
 
-    def analyse_frames(self, samples: Float32) -> tuple[Features, NDArray[np.bool_]]:
-        """Return the features, and which of the recording's frames they are."""
-        speech = self.find_speech(samples, FRAME_MS, HOP_MS)
+    def measure(self, samples: Float32) -> tuple[Float32, NDArray[np.intp], float]:
+        """Return every frame's cepstra, the numbers of those to keep, and the seconds of speech."""
+        speech = self.find_speech(samples, _FRAME_MS, _HOP_MS)
         cepstra = self.extractor()(samples)
-        decibels = cepstra[:, 0] * (10 / np.log(10) / np.sqrt(self.banks()[0].n_bands))
-        audible = decibels > decibels[speech].max() - _DEEPEST_PAUSE_DB
-        kept = speech | (near(speech, _PAUSE_FRAMES) & audible)
-        return Features(cepstra[kept], speech.sum() * HOP_MS / 1000), kept
+        # c0 is the sum of the bands' ln powers, over the root of their number.
+        per_db = math.log(10) / 10 * math.sqrt(_banks(self.sample_rate)[0].n_bands)
+        audible = cepstra[:, 0] > cepstra[:, 0].max() - _DEEPEST_PAUSE_DB * per_db
+        kept = np.flatnonzero(speech | (near(speech, _PAUSE_FRAMES) & audible))
+        return cepstra, kept, np.count_nonzero(speech) * _HOP_MS / 1000
+
+
+@functools.cache
+def _banks(rate: int) -> list[FilterBank]:
+    top, wide = min(_TOP_HZ, 0.475 * rate), rate >= 16000
+    return [FilterBank(*(d.wide if wide else d.narrow), d.scale, high_hz=top) for d in _DESIGNS]
+
+
+@functools.cache
+def _extractor(_: Build, rate: int) -> Extractor:
+    return cepstral_extractor(rate, _banks(rate), _FRAME_MS, _HOP_MS)

@@ -66,11 +66,12 @@ class Default(System[DefaultSettings]):
         tests = Quantized.of(self._vectors(features))
         cohort = products(self._cohort, tests)
         if among:
-            rows = _rows(spread_out(among, _MOST_PEERS))[0]
+            distinct = {m.arrays["summary"].tobytes(): m for m in spread_out(among, _MOST_PEERS)}
+            rows = _rows(list(distinct.values()))[0]
             peers = Quantized(np.array(rows.values), rows.scales)
             cohort = np.vstack([cohort, products(peers, tests)])
             likeness = products(speakers, peers)
-            likeness[likeness > _SAME_MODEL] = 0
+            likeness[likeness > _SAME_MODEL] = 0  # as if unrelated
             stored = np.array([model.arrays["cohort"] for model in models])
             of_models = self._moments(np.hstack([stored, likeness]), 1)
         return standardize(products(speakers, tests), of_models, self._moments(cohort, 0))
@@ -85,7 +86,7 @@ class Default(System[DefaultSettings]):
 
     @property
     def _top(self) -> int:
-        return max(self.settings.cohort_top, 2)
+        return self.settings.top(len(self._cohort.scales))
 
     def _moments(self, scores: Float64, axis: int) -> Moments:
         return cohort_moments(scores, axis, self._top)
