@@ -314,3 +314,25 @@ def test_wav_samples_agree_with_scipy(shared):
         np.testing.assert_allclose(samples, expected, atol=1e-7, err_msg=str(path))
         compared += 1
     assert compared > 25
+
+
+@pytest.mark.parametrize("kind", ["OGG", "MP3"])
+def test_joined_files_are_not_read_in_part(voice, tmp_path, kind):
+    path = tmp_path / f"a.{kind}"
+    soundfile.write(path, np.tile(voice, 3), RATE)
+    one = path.read_bytes()
+    path.write_bytes(one + b"APETAGEX" + bytes(9000))
+    assert len(vg.read_audio(path)[0]) == 6 * RATE
+    path.write_bytes(one + one)
+    with pytest.raises(vg.VoxgaussError, match=r"first 6\.0 s .* joined"):
+        vg.read_audio(path)
+
+
+def test_an_mp3_with_no_length_is_not_read_in_part(voice, tmp_path):
+    loud_start = np.append(np.random.default_rng(0).normal(0, 0.3, RATE), np.tile(voice, 8))
+    path = tmp_path / "a.mp3"
+    soundfile.write(path, loud_start, RATE, bitrate_mode="VARIABLE", compression_level=0.5)
+    whole = path.read_bytes()
+    path.write_bytes(whole[whole.index(whole[:2], 100) :])  # without the Xing frame
+    with pytest.raises(vg.VoxgaussError, match="no true length"):
+        vg.read_audio(path)
