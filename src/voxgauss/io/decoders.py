@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from voxgauss._extras import import_extra
 from voxgauss.errors import VoxgaussError
+from voxgauss.io.leftovers import watching
 
 _MEDIA_SUFFIXES = (".m4a", ".m4b", ".mp4", ".aac", ".webm", ".mka", ".mkv", ".mov", ".3gp")
 AUDIO_SUFFIXES = (
@@ -27,8 +28,6 @@ _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _MEDIA_CONTAINERS = "mov,matroska,aac,mp3,ogg,flac,wav"
 _MEDIA_SIGNATURE = re.compile(rb"(?s)....ftyp|\x1a\x45\xdf\xa3|\xff[\xf1\xf9]")
-_OGG_STREAM_START = b"OggS\0\2"
-_MORE_MPEG = re.compile(rb"(?s)(TAG.{125})?(ID3|\xff[\xe0-\xff])")
 _NO_HEADER = "no header gives the rate and format of the audio"
 _BAD_MPEG = 7  # a code whose own text, that the file does not exist, is misleading
 _UNSURE_OF_LAYOUT = "detection failed"  # in libsndfile's log; it then reads such a file as noise
@@ -61,8 +60,8 @@ def open_audio(path: str, start: float) -> Iterator[Stream]:
             refusal = "no MPEG frames" if error.code == _BAD_MPEG else error.error_string
             _require_misnamed_media(path, refusal)
         else:
-            with file, _decoding(soundfile.LibsndfileError):
-                yield _sndfile_stream(file, start)
+            with file, _decoding(soundfile.LibsndfileError), watching(file) as watched:
+                yield _sndfile_stream(*watched, start)
             return
     with _open_media(path) as stream:
         yield stream
@@ -91,7 +90,7 @@ def _sequential_file() -> Any:
     return SequentialFile
 
 
-def _sndfile_stream(file: Any, start: float) -> Stream:
+def _sndfile_stream(file: Any, has_unread_audio: Callable[[], bool], start: float) -> Stream:
     if file.format == "RAW":  # libsndfile has gone by the suffix, and would decode anything
         raise VoxgaussError(_NO_HEADER)
     if file.subtype == "PCM_24" and _UNSURE_OF_LAYOUT in file.extra_info:
@@ -108,7 +107,7 @@ def _sndfile_stream(file: Any, start: float) -> Stream:
         while left and len(block := file.read(min(size, left), dtype, always_2d=True)):
             left -= len(block)
             yield block
-        if claimed and file.format in ("OGG", "MP3") and _has_unread_audio(file):
+        if has_unread_audio():
             raise VoxgaussError(
                 f"only its first {claimed / file.samplerate:.1f} s can be decoded: it is several "
                 "files joined, or an MP3 with no true length; convert it with `ffmpeg -i`"
@@ -118,25 +117,6 @@ def _sndfile_stream(file: Any, start: float) -> Stream:
             raise VoxgaussError(f"the audio is cut short of the {claimed:,} samples in its header")
 
     return Stream(file.samplerate, file.channels, claimed, position, blocks())
-
-
-def _has_unread_audio(file: Any) -> bool:
-    """libsndfile stops in silence after the first of joined files, or at a length it guessed."""
-    import soundfile
-
-    with open(file.name, "rb", buffering=0) as raw:
-        if file.format == "OGG":
-            return raw.readall().count(_OGG_STREAM_START) > 1
-        with (
-            contextlib.suppress(soundfile.LibsndfileError),
-            _sequential_file()(raw.fileno(), closefd=False) as probe,
-        ):
-            probe.seek(probe.frames - 1)
-            probe.read(1)
-            read = raw.tell()
-            rest = raw.readall().partition(b"APETAGEX")[0]
-            return len(rest) > max(read // 100, 4096) and bool(_MORE_MPEG.match(rest))
-    return False
 
 
 def _require_misnamed_media(path: str, refusal: str) -> None:
