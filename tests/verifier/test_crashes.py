@@ -90,11 +90,11 @@ def test_eight_processes_enrol_and_add_at_once(path, small_system, speech):
         for i in range(6):
             vg.Verifier(path, small_system).enroll(f"{worker}.{i}", speech[0])
 
-    assert all([succeeded(pid) for pid in [spawn(enrol, worker) for worker in range(8)]])
+    assert sum(map(succeeded, [spawn(enrol, worker) for worker in range(8)])) == 8
     verifier = vg.Verifier(path)
     assert verifier.speakers == [f"{worker}.{i}" for worker in range(8) for i in range(6)]
     adders = [spawn(lambda: verifier.enroll("0.0", speech[0], add=True)) for _ in range(8)]
-    assert all([succeeded(pid) for pid in adders])
+    assert sum(map(succeeded, adders)) == 8
     assert verifier.speech_seconds()["0.0"] == pytest.approx(9 * speech[0].speech_seconds)
     assert intact(path)
 

@@ -53,7 +53,7 @@ def test_a_large_search_finds_what_each_claim_does(path, small_system):
 
 
 def test_one_person_may_be_enrolled_under_several_names(path, small_system, people):
-    takes, verifier = next(iter(people.values())), vg.Verifier(path, small_system)
+    takes, verifier = list(people.values())[2], vg.Verifier(path, small_system)
     for name in "abc":
         verifier.enroll(name, takes[:3])
     assert all(verifier.verify(name, takes[3]) for name in "abc")

@@ -26,7 +26,8 @@ class Channels:
     """
 
     def __init__(self, rate: int, size: int, rng: np.random.Generator) -> None:
-        hz, parts = np.fft.rfftfreq(size, 1 / rate), range(_STORED)
+        hz: Float64 = np.linspace(0, rate / 2, size // 2 + 1)
+        parts = range(_STORED)
         self.size = size
         self._microphones = np.array([_colour(hz, rng) * _band(hz, rng) for _ in parts], np.float32)
         self._rooms = np.array([_colour(hz, rng) * _room(rate, size, rng) for _ in parts], "c8")
@@ -82,4 +83,5 @@ def _noise(hz: Float64, size: int, rng: np.random.Generator) -> Float64:
     """Return noise of unit power, between white and brown."""
     white = rng.standard_normal(2 * len(hz)).view(np.complex128)
     noise: Float64 = np.fft.irfft(white * _colour(hz, rng) * (hz + 50) ** -rng.uniform(0, 1), size)
-    return noise / noise.std()
+    noise /= noise.std()
+    return noise

@@ -44,8 +44,8 @@ def _loudest(energies: Float32, count: int) -> NDArray[np.intp]:
     """Return the loudest frame in each of about `count` stretches, unless that is all zeros."""
     stretch = max(len(energies) // count, 1)
     stretches = energies[: len(energies) // stretch * stretch].reshape(-1, stretch)
-    chosen = stretches.argmax(axis=1) + stretch * np.arange(len(stretches))
-    return chosen[energies[chosen] > 0]
+    chosen: NDArray[np.intp] = stretches.argmax(axis=1) + stretch * np.arange(len(stretches))
+    return chosen.compress(energies[chosen] > 0)
 
 
 def _narrow(frames: Float32, brief: bool) -> bool:

@@ -23,9 +23,10 @@ class Roster:
 
     def __init__(self, tables: Tables, earlier: "Roster | None", known: System[Any] | None) -> None:
         self.state = tables.state()
-        candidates = (earlier and earlier.system, known)
-        same = (system for system in candidates if system and system.fingerprint == self.state[0])
-        self.system: System[Any] = next(same, None) or _stored_system(tables)
+        held = earlier.system if earlier else known
+        self.system: System[Any] = (
+            held if held and held.fingerprint == self.state[0] else _stored_system(tables)
+        )
         calibration = tables.part("calibration")
         self.fit = None if calibration is None else Fit.from_bytes(calibration, tables.path)
         self.checksums = tables.checksums()

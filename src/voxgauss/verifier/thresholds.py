@@ -10,6 +10,7 @@ from voxgauss.scoring.calibration import threshold_for_false_accepts
 _FEWEST_IN_TAIL = 20
 _MARGIN = 0.66  # with one speaker enrolled, as a share of the strangers' reach
 _DOUBT_HALVED_BY = 6  # other speakers
+_ENOUGH_TO_RANK = 9
 
 
 def fitted_threshold(strangers: Float64, rate: float) -> float:
@@ -47,4 +48,7 @@ def first_threshold(background: Float64, others: Float64, rate: float) -> float:
     if len(heard):
         shift = max(float(heard[len(heard) // 2 :].mean()) - upper_quartile, 0)
         margin += shift * (0.5 + doubt) * len(heard) / (len(heard) + 0.5)
+    if len(heard) >= _ENOUGH_TO_RANK:
+        # Whatever the microphone, 2 strangers in len(heard) + 1 beat the second best of the others.
+        margin = max(margin, float(heard[-2] - ordered[n - 1 - 2 * n // (len(heard) + 1)]))
     return fitted_threshold(background, rate) + margin

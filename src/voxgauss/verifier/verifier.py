@@ -283,4 +283,5 @@ def _scores(
 
 def _pooled(scores: Float64, features: Sequence[Features]) -> Float64:
     weights = np.array([len(part) for part in features])
-    return scores @ (weights / weights.sum())
+    pooled: Float64 = (scores * (weights / weights.sum())).sum(axis=1)
+    return pooled

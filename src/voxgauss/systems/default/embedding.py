@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,8 @@ class Compensator(NamedTuple):
         return unit(self.nuisance.remove(vectors - self.centre))
 
 
-class Embedder(NamedTuple):
+@dataclass(frozen=True)
+class Embedder:
     """An encoder and a compensator for each stream."""
 
     encoders: Sequence[Encoder]
@@ -53,7 +55,8 @@ class Embedder(NamedTuple):
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {}
-        for i, (encoder, (centre, nuisance)) in enumerate(zip(*self, strict=True)):
+        for i, encoder in enumerate(self.encoders):
+            centre, nuisance = self.compensators[i]
             arrays |= encoder.supervectors.arrays(f"{i}.")
             arrays |= nuisance.directions.arrays(f"{i}.directions")
             arrays |= {f"{i}.mean_vector": centre, f"{i}.shares": nuisance.shares}
@@ -65,8 +68,9 @@ class Embedder(NamedTuple):
 
     def joined(self, supervectors: Sequence[Float32]) -> Float32:
         """Return unit vectors whose product is a weighted mean of the streams' cosines."""
-        sizes = [encoder.stream.size for encoder in self.encoders]
+        total = sum(encoder.stream.size for encoder in self.encoders)
+        parts = zip(self.encoders, self.compensators, supervectors, strict=True)
         return np.hstack([
-            compensate(vectors) * math.sqrt(size / sum(sizes))
-            for compensate, vectors, size in zip(self.compensators, supervectors, sizes, strict=True)
+            compensate(vectors) * math.sqrt(encoder.stream.size / total)
+            for encoder, compensate, vectors in parts
         ])  # fmt: skip

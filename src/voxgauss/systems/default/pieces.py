@@ -35,7 +35,8 @@ class Pieces:
             return clean, []
         sounds = np.array_split(sound, math.ceil(len(sound) / self._channels.size))
         copies = self._channels.copies(sounds, self.settings.copies, rng)
-        return clean, list(map(self.settings.extractor(), copies))
+        extract = self.settings.extractor()
+        return clean, [extract(copy) for copy in copies]
 
     @functools.cached_property
     def _channels(self) -> Channels:
@@ -49,10 +50,10 @@ class Pieces:
                 yield recording.frames[part], np.empty(0, np.float32)
             return
         samples = read_recording(recording, self.settings.sample_rate)[0]
-        cepstra, kept, _ = self.settings.measure(samples)
-        hops = samples[: len(cepstra) * self.hop].reshape(-1, self.hop)
+        features, kept = self.settings.locate(samples)
+        hops = samples[: len(samples) // self.hop * self.hop].reshape(-1, self.hop)
         for part in _parts(len(kept), most):
-            yield cepstra[kept[part]], hops[kept[part]].ravel()
+            yield features.frames[part].copy(), hops[kept[part]].ravel()
 
 
 def _parts(frames: int, most: int) -> list[slice]:

@@ -91,18 +91,20 @@ class StreamsFrontEnd(Settings):
         return streams
 
     def analyse(self, samples: Float32) -> Features:
-        cepstra, kept, seconds = self.measure(samples)
-        return Features(cepstra if len(kept) == len(cepstra) else cepstra[kept], seconds)
+        return self.locate(samples)[0]
 
-    def measure(self, samples: Float32) -> tuple[Float32, NDArray[np.intp], float]:
-        """Return every frame's cepstra, the numbers of those to keep, and the seconds of speech."""
-        speech = self.find_speech(samples, _FRAME_MS, _HOP_MS)
-        cepstra = self.extractor()(samples)
+    def locate(self, samples: Float32) -> tuple[Features, NDArray[np.intp]]:
+        """Return the features, and which of the recording's frames they are."""
+        speech, extract = self.find_speech(samples, _FRAME_MS, _HOP_MS), self.extractor()
+        wanted = np.flatnonzero(near(speech, _PAUSE_FRAMES))
+        (length, hop), first = extract.framing, int(wanted[0])
+        cepstra = extract(samples[: wanted[-1] * hop + length], first * hop)
         # c0 is the sum of the bands' ln powers, over the root of their number.
         per_db = math.log(10) / 10 * math.sqrt(_banks(self.sample_rate)[0].n_bands)
-        audible = cepstra[:, 0] > cepstra[:, 0].max() - _DEEPEST_PAUSE_DB * per_db
-        kept = np.flatnonzero(speech | (near(speech, _PAUSE_FRAMES) & audible))
-        return cepstra, kept, np.count_nonzero(speech) * _HOP_MS / 1000
+        levels = cepstra[wanted - first, 0]
+        kept = wanted[speech[wanted] | (levels > levels.max() - _DEEPEST_PAUSE_DB * per_db)]
+        frames = cepstra if len(kept) == len(cepstra) else cepstra[kept - first]
+        return Features(frames, np.count_nonzero(speech) * _HOP_MS / 1000), kept
 
 
 @functools.cache

@@ -37,7 +37,7 @@ class Default(System[DefaultSettings]):
         return training.learn(background)
 
     def embed(self, recordings: Recording | Iterable[Recording]) -> Float32:
-        """Return a unit vector for each recording, (n, width). Their products are the raw scores."""
+        """Return a unit vector for each recording, (n, width). A raw score is their product."""
         given = as_recordings(recordings)
         vectors = np.empty((len(given), self._cohort.values.shape[1]), np.float32)
         for rows in spans(len(given), _RECORDINGS_AT_ONCE):

@@ -113,4 +113,5 @@ def _stranger_scores(
     own = owners[:, None] == tested
     among, raw = products(cohort, cohort), products(cohort, tests)
     among[owners[:, None] == owners], raw[own] = 0, 0
-    return as_norm(raw, among, raw, settings.top(len(owners)))[~own].astype(np.float32)
+    scores = as_norm(raw, among, raw, settings.top(len(owners))).astype(np.float32)
+    return np.extract(~own, scores)
