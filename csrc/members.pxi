@@ -44,6 +44,34 @@ cdef inline void load_into_block(const Mixture* m, Frames frames, Py_ssize_t fir
     load_tile(m, frames, first, b.tile.x, b.tile.rows)
 
 
+cdef struct Loaded:  # every tile of a few frames, kept from one EM step to the next
+    double* centre   # that they were loaded with; free(centre) releases all
+    vec* columns
+    vec* rows
+
+
+cdef inline Loaded nothing_loaded() noexcept nogil:
+    return Loaded(NULL, NULL, NULL)
+
+
+cdef Loaded load_all(const Mixture* m, Frames frames) noexcept nogil:
+    cdef Py_ssize_t stride = m.width // LANES, size = round_up(frames.n, TILE) * stride, tile
+    cdef vec* block = allocate(2 * stride + 2 * size)
+    if block == NULL:
+        return nothing_loaded()
+    cdef Loaded kept = Loaded(<double*>block, block + 2 * stride, block + 2 * stride + size)
+    memcpy(kept.centre, m.centre, m.width * sizeof(double))
+    for tile in range(round_up(frames.n, TILE) // TILE):
+        load_tile(m, frames, tile * TILE, kept.columns + tile * TILE * stride, kept.rows + tile * TILE * stride)
+    return kept
+
+
+cdef inline void point_into_loaded(const Mixture* m, Loaded kept, Py_ssize_t first, Block* b) noexcept nogil:
+    cdef Py_ssize_t stride = m.width // LANES
+    b.tile.x, b.tile.rows = kept.columns + first * stride, kept.rows + first * stride
+    b.rows = kept.rows + first // BLOCK * BLOCK * stride
+
+
 cdef inline bint ends_block(Frames frames, Py_ssize_t first) noexcept nogil:
     """Whether the tile that starts at frame `first` is its block's last."""
     return (first + TILE) % BLOCK == 0 or first + TILE >= frames.n

@@ -47,9 +47,12 @@ cdef inline Py_ssize_t triangle_terms(Py_ssize_t dims) noexcept nogil:
 
 cdef int lay_out(
     Mixture* m, Kind kind, Py_ssize_t components, Py_ssize_t dims,
-    const double* weights, const double* means, const double* covariances,
+    const double* weights, const double* means, const double* covariances, const double* centre,
 ) noexcept nogil:
-    """Fill `m`; `release` frees it. CENTROIDS take no weights, and one row of variances or none."""
+    """Fill `m`; `release` frees it.
+
+    CENTROIDS take no weights, and one row of variances or none. `centre` may be NULL.
+    """
     cdef Py_ssize_t width = round_up(dims, LANES), padded = round_up(components, SPAN), k, d
     cdef Py_ssize_t n_terms = padded * (triangle_terms(dims) if kind == FULL else 2 * dims)
     cdef Py_ssize_t size = vectors_for(2 * width + 2 * components * width + padded + n_terms)
@@ -70,7 +73,8 @@ cdef int lay_out(
         for d in range(dims):
             m.centre[d] += means[k * dims + d] * (weights[k] if weights else 1.0 / components)
     for d in range(dims):
-        m.centre[d] = <real>m.centre[d]  # so that float32 frames can subtract it exactly
+        # Rounded, so that float32 frames can subtract it exactly.
+        m.centre[d] = centre[d] if centre else <real>m.centre[d]
     for k in range(components):
         for d in range(dims):
             m.means[k * width + d] = means[k * dims + d] - m.centre[d]

@@ -49,7 +49,7 @@ cdef class Kernel:
             spreads = values_of(covariances)
         if shares:
             kind = DIAGONAL if covariances.ndim == 2 else FULL
-        status = lay_out(&self.m, kind, means.shape[0], means.shape[1], shares, &means[0, 0], spreads)
+        status = lay_out(&self.m, kind, means.shape[0], means.shape[1], shares, &means[0, 0], spreads, NULL)
         if status == NOT_POSITIVE_DEFINITE:
             raise ArithmeticError("a covariance matrix is not positive definite")
         check(status)
@@ -79,7 +79,7 @@ cdef class Kernel:
         cdef double total = 0
         cdef double* rows = &moments[0, 0]
         state = release_gil(frames.n * moments.shape[0] * moments.shape[1])
-        status = accumulate(&self.m, frames, given, order, rows, moments.shape[1], &total)
+        status = accumulate(&self.m, frames, nothing_loaded(), given, order, rows, moments.shape[1], &total)
         retake_gil(state)
         check(status)
         return total
@@ -92,7 +92,7 @@ cdef api int log_likelihood_rows(
 ) noexcept nogil:
     """ln p(x), in the type of x. Returns OK, NO_MEMORY, NOT_POSITIVE_DEFINITE or ILL_CONDITIONED."""
     cdef Mixture m
-    cdef int status = lay_out(&m, FULL if full else DIAGONAL, components, dims, weights, means, covariances)
+    cdef int status = lay_out(&m, FULL if full else DIAGONAL, components, dims, weights, means, covariances, NULL)
     if status == OK and m.conditioning > worst_conditioning:
         status = ILL_CONDITIONED
     elif status == OK and is_double:

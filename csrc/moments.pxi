@@ -156,7 +156,7 @@ cdef void mirror(double* square, Py_ssize_t n) noexcept nogil:
 
 
 cdef int accumulate(
-    const Mixture* m, Frames frames, const double* weights, Order order,
+    const Mixture* m, Frames frames, Loaded kept, const double* weights, Order order,
     double* moments, Py_ssize_t row_length, double* log_likelihood,
 ) noexcept nogil:
     """Add to `moments`, a row for each component: count, first moments, second moments."""
@@ -165,9 +165,13 @@ cdef int accumulate(
     cdef Block b
     if open_block(m, &b, m.width // LANES * (BLOCK if order == COVARIANCES else 2)) != OK:
         return NO_MEMORY
+    cdef Block opened = b
     for tile in range(round_up(frames.n, TILE) // TILE):
         first = tile * TILE
-        load_into_block(m, frames, first, &b)
+        if kept.centre:
+            point_into_loaded(m, kept, first, &b)
+        else:
+            load_into_block(m, frames, first, &b)
         load_weights(weights, first, frames.n, tile_weights)
         if m.kind == CENTROIDS:
             log_likelihood[0] += sum_lanes(list_nearest(m, &b, first % BLOCK, tile_weights))
@@ -180,5 +184,5 @@ cdef int accumulate(
     if order == COVARIANCES:
         for k in range(m.components):
             mirror(moments + k * row_length + 1 + m.dims, m.dims)
-    close_block(&b)
+    close_block(&opened)
     return OK

@@ -42,6 +42,7 @@ cdef struct Diagonal:  # a model in training, and the rules for its steps
     const double* floor
     double least_weight, worst_conditioning
     Py_ssize_t floored  # variances raised to the floor in the last step
+    Loaded kept
 
 
 cdef double diagonal_step(
@@ -52,10 +53,14 @@ cdef double diagonal_step(
     cdef double log_likelihood = 0, total = 0, least = INFINITY
     cdef double* variance
     cdef Mixture m
-    cdef int status = lay_out(&m, DIAGONAL, g.components, dims, g.weights, g.means, g.variances)
+    cdef int status = lay_out(
+        &m, DIAGONAL, g.components, dims, g.weights, g.means, g.variances, g.kept.centre
+    )
     memset(moments, 0, g.components * row * sizeof(double))
     if status == OK and m.conditioning <= g.worst_conditioning:
-        status = accumulate(&m, frames, sample_weight, VARIANCES, moments, row, &log_likelihood)
+        if g.kept.centre == NULL and frames.n * m.width <= 2**16:  # they fit the cache
+            g.kept = load_all(&m, frames)
+        status = accumulate(&m, frames, g.kept, sample_weight, VARIANCES, moments, row, &log_likelihood)
     release(&m)
     for k in range(g.components):
         total, least = total + moments[k * row], min(least, moments[k * row])
@@ -88,7 +93,7 @@ def diagonal_steps(
     cdef const double* given = optional(sample_weight)
     cdef Diagonal g = Diagonal(
         means.shape[0], means.shape[1], &weights[0], &means[0, 0], &variances[0, 0], &floor[0],
-        least_weight, worst_conditioning, 0,
+        least_weight, worst_conditioning, 0, nothing_loaded(),
     )
     cdef double* moments = <double*>allocate(2 * vectors_for(g.components * (1 + 2 * g.dims)))
     cdef Py_ssize_t steps = 0
@@ -101,4 +106,5 @@ def diagonal_steps(
             if steps > 1 and fabs(history[steps - 1] - history[steps - 2]) < tol:
                 break
     free(moments)
+    free(g.kept.centre)
     return steps, g.floored

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
 
-from voxgauss._threads import in_threads
+from voxgauss._threads import in_threads, spans, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,7 +16,17 @@ Runner: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any
 # (steps, label, total) -> the same steps
 Watcher: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
-runner: ContextVar[Runner] = ContextVar("runner", default=in_threads)
+_MOST_IN_A_RUN = 8
+
+
+def _in_runs(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Hand threads a few items at a time: a short file takes little longer than the handing over."""
+    size = min(len(items) // (16 * thread_count()) + 1, _MOST_IN_A_RUN)
+    for results in in_threads(lambda run: list(map(function, items[run])), spans(len(items), size)):
+        yield from results
+
+
+runner: ContextVar[Runner] = ContextVar("runner", default=_in_runs)
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -49,5 +59,5 @@ def each(function: Callable[[Item], Result], items: Sequence[Item], label: str) 
 
 def _job(function: Callable[[Item], Result], item: Item) -> Result:
     """Jobs that a job starts run where it does, unwatched."""
-    with using(watcher, None), using(runner, in_threads):
+    with using(watcher, None), using(runner, _in_runs):
         return function(item)

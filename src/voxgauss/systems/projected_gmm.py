@@ -47,6 +47,9 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
     def subspace(self, spread: Spread) -> Subspace:
         """Return the subspace for a speaker whose frames have this spread."""
 
+    def project(self, subspace: Subspace, frames: Floats) -> Floats:
+        return subspace.project(frames)
+
     @classmethod
     def learn_world(cls, frames: Floats, settings: ProjectedGmmSettings) -> Arrays:
         spread = Spread.of([frames])
@@ -71,7 +74,7 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
             weights = np.repeat([1, before.n_frames / len(replayed)], [len(frames), len(replayed)])
             frames = np.concatenate([frames, replayed])
         subspace = self.subspace(spread)
-        projected = subspace.project(frames)
+        projected = self.project(subspace, frames)
         if settings.relevance is None:
             gmm = GMM.fit(
                 projected, settings.components, max_iter=settings.iterations, tol=settings.tol,
@@ -88,7 +91,7 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
         def score(group: Sequence[Arrays]) -> Float64:
             subspace = Subspace(group[0]["basis"])
             gmms = [self.world.project(subspace.basis), *map(GMM.from_arrays, group)]
-            projected = subspace.project(frames)
+            projected = self.project(subspace, frames)
             means = np.array(
                 [mean_log_likelihoods(gmm.mixture, projected, lengths) for gmm in gmms]
             )
@@ -143,3 +146,6 @@ class PlainGmm(ProjectedGmm):
 
     def subspace(self, spread: Spread) -> Subspace:
         return Subspace(np.eye(len(spread.mean)))
+
+    def project(self, subspace: Subspace, frames: Floats) -> Floats:
+        return frames
