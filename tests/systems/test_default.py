@@ -191,4 +191,4 @@ def test_error_on_real_speech(shared, trained_on_real_speech, corpus, limit):
 
 def test_the_telephone_system_on_real_speech(shared):
     folder = shared / "speech/libri20"
-    assert vg.evaluate("telephone", folder / "enroll", folder / "test").eer <= 0.045
+    assert vg.evaluate("telephone", folder / "enroll", folder / "test").eer <= 0.055

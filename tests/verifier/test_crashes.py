@@ -73,7 +73,9 @@ def test_two_hundred_kills_while_enrolling_and_saving(tmp_path, small_system, sp
             os.kill(pid, signal.SIGKILL)
             assert os.waitpid(pid, 0)[1] == signal.SIGKILL
             acknowledged.setdefault(path, set()).update(pipe.read().split())
-        journals += os.path.exists(f"{path}-journal")
+        for journal in tmp_path.glob(f"{path.name}-journal"):
+            journals += 1
+            assert journal.stat().st_mode & 0o077 == 0  # it holds voiceprints too
         assert acknowledged[path] <= set(vg.Verifier(path).speakers)
         assert vg.load(saved).fingerprint == small_system.fingerprint
     assert journals

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from voxgauss.cli import options, output
+from voxgauss.errors import VoxgaussError
 from voxgauss.io.audio import Excerpt
 from voxgauss.io.names import speaker_name
 from voxgauss.systems.recordings import Screen
@@ -95,6 +96,8 @@ def identify(
 ) -> None:
     """Say who is speaking in each file, or "nobody" for a stranger."""
     verifier = Verifier(database, false_accept_rate=rate)
+    if not verifier.speech_seconds():  # or the database's fault would be laid to each recording
+        raise VoxgaussError(f"{database}: nobody is enrolled")
     recordings = [Excerpt(path, channel) for path in audio]
     answers = Screen().map(lambda one: verifier.identify(one, top), recordings, "Identifying")
     found = [(audio[index], answer) for index, answer in answers]

@@ -44,8 +44,9 @@ class Supervectors:
         means: Float64,
         deviations: Float64,
     ) -> None:
-        if not centroids.shape == means.shape == deviations.shape == (len(means), len(centre)):
-            raise VoxgaussError("the clusters' arrays differ in shape")
+        shapes = {centroids.shape, means.shape, deviations.shape}
+        if shapes != {(len(means), len(centre))} or not means.size:
+            raise VoxgaussError("the model's clusters are damaged: their arrays do not fit")
         self.centre, self.scale, self.centroids = centre, scale.reshape(centre.shape), centroids
         self.means, self.deviations = means, deviations
         self._kernels: dict[Build, Encoder] = {}

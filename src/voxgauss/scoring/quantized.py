@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from voxgauss._checks import Float32, Float64, Floats
 from voxgauss._native import kernels
 from voxgauss._threads import for_spans
+from voxgauss.errors import VoxgaussError
 
 Int8: TypeAlias = NDArray[np.int8]
 
@@ -38,7 +39,10 @@ class Quantized(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], name: str) -> "Quantized":
-        return cls(arrays[name], arrays[f"{name}_scales"])
+        values, scales = arrays[name], arrays[f"{name}_scales"]
+        if values.dtype != np.int8 or values.shape[:-1] != scales.shape or values.ndim != 2:
+            raise VoxgaussError(f"the model's {name} array is damaged")
+        return cls(values, scales)
 
     def arrays(self, name: str) -> dict[str, NDArray[Any]]:
         return {name: self.values, f"{name}_scales": self.scales}
