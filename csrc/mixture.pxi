@@ -132,25 +132,37 @@ cdef inline double log_constant(double weight, double log_determinant, Py_ssize_
     return log2(weight) + log_determinant - dims * log2(M_PI * M_LOG2E) / 2
 
 
-cdef bint invert_cholesky(const double* covariance, Py_ssize_t n, double* w, double* upper) noexcept nogil:
-    """Set w = L^-1, where L L' = covariance, by elimination. False unless positive definite."""
+cdef bint cholesky(double* upper, Py_ssize_t n) noexcept nogil:
+    """Turn a matrix's upper triangle into U, where U' U is the matrix. False unless positive definite."""
     cdef Py_ssize_t i, j, d
     cdef double scale, factor
-    memcpy(upper, covariance, n * n * sizeof(double))
-    memset(w, 0, n * n * sizeof(double))
     for j in range(n):
         if not upper[j * n + j] > 0:
             return False
         scale = 1 / sqrt(upper[j * n + j])
-        w[j * n + j] = 1
-        for d in range(j + 1):
-            w[j * n + d] *= scale
         for d in range(j, n):
             upper[j * n + d] *= scale
         for i in range(j + 1, n):
             factor = upper[j * n + i]
             for d in range(i, n):
                 upper[i * n + d] -= factor * upper[j * n + d]
+    return True
+
+
+cdef bint invert_cholesky(const double* covariance, Py_ssize_t n, double* w, double* upper) noexcept nogil:
+    """Set w = L^-1, where L L' = covariance, by elimination. False unless positive definite."""
+    cdef Py_ssize_t i, j, d
+    cdef double scale, factor
+    memcpy(upper, covariance, n * n * sizeof(double))
+    if not cholesky(upper, n):
+        return False
+    memset(w, 0, n * n * sizeof(double))
+    for j in range(n):
+        scale, w[j * n + j] = 1 / upper[j * n + j], 1
+        for d in range(j + 1):
+            w[j * n + d] *= scale
+        for i in range(j + 1, n):
+            factor = upper[j * n + i]
             for d in range(j + 1):
                 w[i * n + d] -= factor * w[j * n + d]
     return True

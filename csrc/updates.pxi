@@ -34,6 +34,22 @@ def estimate(
         )
 
 
+def exceed(const double[:, :, ::1] covariances, const double[::1] floor):
+    """Return, for each matrix, whether it less diag(floor) is positive definite."""
+    cdef Py_ssize_t n = floor.shape[0], k, d
+    cdef double* upper = <double*>allocate(2 * vectors_for(n * n))
+    if upper == NULL:
+        raise MemoryError
+    answers = []
+    for k in range(covariances.shape[0]):
+        memcpy(upper, &covariances[k, 0, 0], n * n * sizeof(double))
+        for d in range(n):
+            upper[d * n + d] -= floor[d]
+        answers.append(cholesky(upper, n))
+    free(upper)
+    return answers
+
+
 cdef struct Diagonal:  # a model in training, and the rules for its steps
     Py_ssize_t components, dims
     double* weights

@@ -29,6 +29,7 @@ class AdaptedModels:
 def estimate(
     moments: Float64, counts: Float64, order: int, means: Float64, covariances: Float64
 ) -> None: ...
+def exceed(covariances: Float64, floor: Float64) -> list[bool]: ...
 def diagonal_steps(
     x: Floats,
     sample_weight: Float64 | None,

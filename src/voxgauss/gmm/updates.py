@@ -83,15 +83,16 @@ def apply_floor(covariances: Float64, floor: Float64) -> tuple[Float64, int]:
     if covariances.ndim == 2:
         floored = int(np.count_nonzero(covariances < floor))
         return np.maximum(covariances, floor) if floored else covariances, floored
-    try:
-        np.linalg.cholesky(covariances - np.diag(floor))  # far cheaper than the eigenvalues
-    except np.linalg.LinAlgError:
-        scale = np.outer(np.sqrt(floor), np.sqrt(floor))
-        values, vectors = np.linalg.eigh(covariances / scale)
-        lift = np.maximum(np.maximum(1, 1e-13 * values[:, -1:]) - values, 0)
-        raised = covariances + (vectors * lift[:, None]) @ vectors.transpose(0, 2, 1) * scale
-        return (raised + raised.transpose(0, 2, 1)) / 2, int(np.count_nonzero(lift))
-    return covariances, 0
+    low = ~np.array(kernels().mixtures.exceed(covariances, floor))  # cheaper than eigenvalues
+    if not low.any():
+        return covariances, 0
+    scale = np.outer(np.sqrt(floor), np.sqrt(floor))
+    values, vectors = np.linalg.eigh(covariances[low] / scale)
+    lift = np.maximum(np.maximum(1, 1e-13 * values[:, -1:]) - values, 0)
+    added = (vectors * lift[:, None]) @ vectors.mT * scale
+    raised = covariances.copy()
+    raised[low] += (added + added.mT) / 2
+    return raised, int(np.count_nonzero(lift))
 
 
 def split(model: Mixture, count: int) -> Mixture:

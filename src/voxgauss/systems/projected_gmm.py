@@ -5,7 +5,6 @@ speaker's basis, and so is the full-covariance background model, so that both de
 likelihood ratio live in one space.
 """
 
-import abc
 import functools
 import itertools
 from collections.abc import Sequence
@@ -41,49 +40,26 @@ class ProjectedGmmSettings(CohortSettings, LpccFrontEnd):
 
 
 class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
+    """No frames are kept, so when speech is added, frames drawn from the old model stand in."""
+
     settings_class = ProjectedGmmSettings
-
-    @abc.abstractmethod
-    def subspace(self, spread: Spread) -> Subspace:
-        """Return the subspace for a speaker whose frames have this spread."""
-
-    def project(self, subspace: Subspace, frames: Floats) -> Floats:
-        return subspace.project(frames)
 
     @classmethod
     def learn_world(cls, frames: Floats, settings: ProjectedGmmSettings) -> Arrays:
         spread = Spread.of([frames])
-        cls(settings, spread.arrays()).subspace(spread)  # refuses more dims than the features have
-        components = min(
-            settings.background_components, max(1, len(frames) // (10 * frames.shape[1]))
-        )
+        cls.subspace(spread.scatter, settings)  # refuses more dims than the features have
+        affordable = max(1, len(frames) // (10 * frames.shape[1]))
+        components = min(settings.background_components, affordable)
         world = GMM.fit(frames, components, "full", settings.iterations, seed=settings.seed)
-        return {**world.arrays("world."), **spread.arrays()}
+        return {**world.arrays("world."), "scatter": spread.scatter}
+
+    @classmethod
+    def subspace(cls, scatter: Float64, settings: ProjectedGmmSettings) -> Subspace:
+        return Subspace.of_scatter(scatter, settings.dims)
 
     @functools.cached_property
     def world(self) -> GMM:
         return GMM.from_arrays(self.arrays, "world.")
-
-    def raw_model(self, utterances: Sequence[Floats], earlier: Arrays | None) -> Arrays:
-        settings = self.settings
-        frames, weights = np.concatenate(utterances), None
-        spread = Spread.of([frames] if settings.mean == "pooled" else utterances, settings.mean)
-        if earlier:
-            before = Spread.from_arrays(earlier)
-            spread, replayed = spread.joined(before), _replay(earlier, before, settings.seed)
-            weights = np.repeat([1, before.n_frames / len(replayed)], [len(frames), len(replayed)])
-            frames = np.concatenate([frames, replayed])
-        subspace = self.subspace(spread)
-        projected = self.project(subspace, frames)
-        if settings.relevance is None:
-            gmm = GMM.fit(
-                projected, settings.components, max_iter=settings.iterations, tol=settings.tol,
-                seed=settings.seed, sample_weight=weights, variance_floor=settings.variance_floor,
-            )  # fmt: skip
-        else:
-            prior = self.world.project(subspace.basis)
-            gmm = prior.adapt(projected, settings.relevance, weights=True, sample_weight=weights)
-        return {"basis": subspace.basis, **gmm.arrays(), **spread.arrays()}
 
     def raw_scores(self, models: Sequence[Arrays], utterances: Sequence[Floats]) -> Float64:
         frames, lengths = np.concatenate(utterances), [len(x) for x in utterances]
@@ -91,7 +67,7 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
         def score(group: Sequence[Arrays]) -> Float64:
             subspace = Subspace(group[0]["basis"])
             gmms = [self.world.project(subspace.basis), *map(GMM.from_arrays, group)]
-            projected = self.project(subspace, frames)
+            projected = self._project(subspace, frames)
             means = np.array(
                 [mean_log_likelihoods(gmm.mixture, projected, lengths) for gmm in gmms]
             )
@@ -104,17 +80,33 @@ class ProjectedGmm(NormalizedSystem[ProjectedGmmSettings]):
         ]
         return np.concatenate(list(in_threads(score, groups)))
 
+    def _project(self, subspace: Subspace, frames: Floats) -> Floats:
+        return subspace.project(frames)
 
-def _replay(model: Arrays, spread: Spread, seed: int) -> Float64:
-    """Draw frames that stand in for a model's training speech, which is not kept.
+    def _fit(self, subspace: Subspace, frames: Floats, earlier: Arrays | None) -> Arrays:
+        """Return the arrays of a speaker whose new, unprojected speech is `frames`."""
+        settings, n_frames, weights = self.settings, len(frames), None
+        if earlier:
+            weight = earlier["n_frames"] / _REPLAYED_FRAMES
+            weights = np.repeat([1, weight], [n_frames, _REPLAYED_FRAMES])
+            frames = np.concatenate([frames, self._replay(earlier)])
+            n_frames += int(earlier["n_frames"])
+        projected = self._project(subspace, frames)
+        if settings.relevance is None:
+            gmm = GMM.fit(
+                projected, settings.components, max_iter=settings.iterations, tol=settings.tol,
+                seed=settings.seed, sample_weight=weights, variance_floor=settings.variance_floor,
+            )  # fmt: skip
+        else:
+            prior = self.world.project(subspace.basis)
+            gmm = prior.adapt(projected, settings.relevance, weights=True, sample_weight=weights)
+        return {"basis": subspace.basis, "n_frames": np.array(n_frames), **gmm.arrays()}
 
-    Inside the subspace they follow its GMM, and outside it the Gaussian of its spread.
-    """
-    rng, basis = np.random.default_rng(seed), model["basis"]
-    inside = GMM.from_arrays(model).sample(_REPLAYED_FRAMES, rng)
-    frames = rng.multivariate_normal(spread.mean, spread.scatter / spread.n_frames, len(inside))
-    replayed: Float64 = frames + (inside - frames @ basis) @ basis.T
-    return replayed
+    def _replay(self, model: Arrays) -> Float64:
+        """Draw frames from a speaker's GMM, in the features' own space."""
+        inside = GMM.from_arrays(model).sample(_REPLAYED_FRAMES, self.settings.seed)
+        frames: Float64 = inside @ model["basis"].T
+        return frames
 
 
 class Probabilistic2dClafic(ProjectedGmm):
@@ -122,8 +114,22 @@ class Probabilistic2dClafic(ProjectedGmm):
 
     name = "p2d-clafic"
 
-    def subspace(self, spread: Spread) -> Subspace:
-        return Subspace.of_scatter(spread.scatter, self.settings.dims)
+    def raw_model(self, utterances: Sequence[Floats], earlier: Arrays | None) -> Arrays:
+        frames, mean = np.concatenate(utterances), self.settings.mean
+        spread = Spread.of([frames] if mean == "pooled" else utterances, mean)
+        if earlier:
+            spread = spread.joined(Spread.from_arrays(earlier))
+        subspace = self.subspace(spread.scatter, self.settings)
+        return {**self._fit(subspace, frames, earlier), **spread.arrays()}
+
+    def _replay(self, model: Arrays) -> Float64:
+        """New speech turns the subspace, so outside the old one draw from the speaker's spread."""
+        spread, basis = Spread.from_arrays(model), model["basis"]
+        frames = np.random.default_rng([self.settings.seed, 1]).multivariate_normal(
+            spread.mean, spread.scatter / spread.n_frames, _REPLAYED_FRAMES
+        )
+        replayed: Float64 = super()._replay(model) + frames - frames @ basis @ basis.T
+        return replayed
 
 
 class PcaGmm(ProjectedGmm):
@@ -131,21 +137,22 @@ class PcaGmm(ProjectedGmm):
 
     name = "pca-gmm"
 
-    def subspace(self, spread: Spread) -> Subspace:
-        return self._shared
+    def raw_model(self, utterances: Sequence[Floats], earlier: Arrays | None) -> Arrays:
+        return self._fit(self._shared, np.concatenate(utterances), earlier)
 
     @functools.cached_property
     def _shared(self) -> Subspace:
-        return Subspace.of_scatter(self.arrays["scatter"], self.settings.dims)
+        return self.subspace(self.arrays["scatter"], self.settings)
 
 
-class PlainGmm(ProjectedGmm):
+class PlainGmm(PcaGmm):
     """No projection: `dims` is not used."""
 
     name = "gmm"
 
-    def subspace(self, spread: Spread) -> Subspace:
-        return Subspace(np.eye(len(spread.mean)))
+    @classmethod
+    def subspace(cls, scatter: Float64, settings: ProjectedGmmSettings) -> Subspace:
+        return Subspace(np.eye(len(scatter)))
 
-    def project(self, subspace: Subspace, frames: Floats) -> Floats:
+    def _project(self, subspace: Subspace, frames: Floats) -> Floats:
         return frames
