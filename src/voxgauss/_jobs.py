@@ -20,7 +20,7 @@ _MOST_IN_A_RUN = 8
 
 
 def _in_runs(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Hand threads a few items at a time: a short file takes little longer than the handing over."""
+    """Hand threads a few items at a time: a short file takes little longer than a handover."""
     size = min(len(items) // (16 * thread_count()) + 1, _MOST_IN_A_RUN)
     for results in in_threads(lambda run: list(map(function, items[run])), spans(len(items), size)):
         yield from results

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from reference import voice as reference
 
 import voxgauss as vg
 from voxgauss import synthetic
 from voxgauss.io.audio import resample
+
+from reference import voice as reference
 
 VOWELS = {
     "man hod": (110, (730, 1150, 2450, 3450)),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 import voxgauss as vg
 from voxgauss import synthetic
@@ -14,6 +14,7 @@ NOT_SPEECH = {
     "dc": 0 * TIME + 0.3,
     "white noise": WHITE,
     "brown noise": lfilter([0.1], [1, -0.995], WHITE),
+    "a duct": lfilter(*butter(2, [200, 300], "band", fs=RATE), WHITE),
     "dither": np.round(WHITE * 10) / 32768,
     "hum": HUM,
     "hum and hiss": HUM + WHITE / 20,

@@ -53,3 +53,15 @@ def test_dull_quiet_noisy_and_brief_wideband_audio_passes(wideband, shared, spee
         (resample(samples, rate, 11025), 11025),
     ]
     assert len(wideband.features_of(recordings)) == len(recordings)
+
+
+@pytest.mark.parametrize("name", ["default", "gmm-ubm", "usm"])
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_a_background_of_calls_trains_a_telephone_system(voices, name, rate):
+    calls = {
+        speaker: [(resample(*vg.read_audio(path, 8000), rate), rate) for path in paths]
+        for speaker, paths in vg.read_corpus(voices.background).items()
+    }
+    assert vg.train(name, calls, components=8).settings.sample_rate == 8000
+    with pytest.raises(vg.VoxgaussError, match="sample_rate=8000"):
+        vg.train(name, calls, components=8, sample_rate=16000)

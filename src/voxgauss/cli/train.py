@@ -36,12 +36,11 @@ def train(
     CORPUS holds speakers other than those whom you will enrol.
     """
     recipe, screen = system_class(system), Screen(skip_bad)
-    chosen = dataclasses.asdict(recipe.settings_class.parse(settings))
     options.require_outputs([file], inputs=[corpus, genders])
     background = read_corpus(corpus, genders)
     started = time.perf_counter()
     with options.running_on(scheduler):
-        trained = recipe.train(background, screen, **chosen)
+        trained = recipe.train(background, screen, **settings)
     seconds = time.perf_counter() - started
     trained.save(file)
     recordings = sum(map(len, background.values())) - len(screen.skipped)

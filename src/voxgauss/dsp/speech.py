@@ -1,5 +1,7 @@
 """Finding speech by energy and zero crossings."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,6 +12,7 @@ from voxgauss.dsp.framing import Framing
 _DIGITAL_SILENCE_DB = -300
 _LEAST_CONTRAST_DB = 5  # speech rises this far above its pauses; steady noise does not
 _LEAST_MOVEMENT_DB = 2  # and its level keeps moving, unlike a noise that is switched on
+_BLOCK_MS, _FEWEST_BLOCKS, _LEAST_BLOCK_CONTRAST_DB = 160, 7, 4
 _ABOVE_NOISE_DB = 3
 _FRICATIVE_EXTRA_DB = 10
 _RUMBLE_HZ = 150
@@ -33,11 +36,11 @@ def detect_speech(
     range_db = number(range_db, "range_db")
     level, frequency = _measure(signal, rate, framing)
     nothing = np.zeros(len(level), bool)
-    audible = np.sort(level[level > _DIGITAL_SILENCE_DB])
-    if len(audible) == 0:
+    audible = level[level > _DIGITAL_SILENCE_DB]
+    if len(audible) == 0 or _steady(audible, math.ceil(_BLOCK_MS / hop_ms)):
         return nothing
 
-    noise = audible[len(audible) // 10]
+    noise = np.sort(audible)[len(audible) // 10]
     level[frequency < _RUMBLE_HZ] = _DIGITAL_SILENCE_DB
     peak = _sustained_peak(level, round(_SYLLABLE_MS / hop_ms))
     if peak < noise + _LEAST_CONTRAST_DB:
@@ -74,6 +77,15 @@ def _measure(signal: Float32, rate: int, framing: Framing) -> tuple[Float32, Flo
     )
     crossings *= rate / (2 * length)
     return level, crossings
+
+
+def _steady(level: Float32, block: int) -> bool:
+    """Whether the level stays put over blocks of frames. A narrow band's wanders within them."""
+    count = len(level) // block
+    if count < _FEWEST_BLOCKS:
+        return False
+    sums = np.sort(level[: count * block].reshape(count, block).sum(axis=1))
+    return bool(sums[-1] - sums[count // 10] < _LEAST_BLOCK_CONTRAST_DB * block)
 
 
 def _sustained_peak(level: Float32, frames: int) -> float:

@@ -92,9 +92,8 @@ def _trained(
 ) -> System[Any]:
     """Train past bad recordings, so that one run finds those of all three corpora."""
     recipe, screen = registry.system_class(name), Screen(skip_bad=True)
-    chosen = dataclasses.asdict(recipe.settings_class.parse(settings))
     try:
-        trained = recipe.train(background, screen, **chosen)
+        trained = recipe.train(background, screen, **settings)
     except VoxgaussError as error:
         if not screen.skipped:
             raise

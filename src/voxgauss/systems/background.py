@@ -1,5 +1,6 @@
 """The training corpus, as a recipe sees it: bounded in memory whatever its size."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
@@ -9,13 +10,17 @@ import numpy as np
 from voxgauss._checks import Floats
 from voxgauss._jobs import each
 from voxgauss.errors import VoxgaussError
+from voxgauss.io.audio import read_recording
 from voxgauss.io.corpus import Corpus
+from voxgauss.systems.bandwidth import lacks_band
 from voxgauss.systems.recordings import Features, Recording, Screen
 from voxgauss.systems.settings import Settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 AnySettings = TypeVar("AnySettings", bound=Settings)
+
+_RECORDINGS_HEARD = 5
 
 
 class Background(Generic[AnySettings]):
@@ -79,6 +84,17 @@ class Background(Generic[AnySettings]):
             raise VoxgaussError(
                 f"{system} measures the audio itself and cannot use your own features"
             )
+
+
+def telephone_band(corpus: Corpus, sample_rate: int) -> bool:
+    """Whether most of a few recordings have nothing above 4 kHz for a system of this rate."""
+    verdicts = []
+    for entry in spread_out(list(corpus.entries()), _RECORDINGS_HEARD):
+        if not isinstance(entry.recording, Features):
+            with contextlib.suppress(VoxgaussError):  # training will list the bad ones
+                samples, original_rate = read_recording(entry.recording, sample_rate)
+                verdicts.append(lacks_band(samples, original_rate, sample_rate))
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def evenly(frames: Floats, count: int) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from voxgauss._checks import Float32, Float64
 from voxgauss.errors import VoxgaussError
 
-_TELEPHONE_RATE, _WIDEBAND_RATE = 8000, 16000
+TELEPHONE_RATE, _WIDEBAND_RATE = 8000, 16000
 _FRAME_SECONDS = 0.016
 _FEW_FRAMES, _MANY_FRAMES = 12, 400
 # The upper band, as its distance above 4 kHz. The lower band is its mirror image.
@@ -20,9 +20,14 @@ _FAINT_DB, _STEADY_DB = 15, 6
 _MIRRORED_DB = 2.5  # two unrelated bins differ by 6 dB on average
 
 
+def lacks_band(samples: Float32, original_rate: int, sample_rate: int) -> bool:
+    """Whether audio, now at `sample_rate`, is of telephone band although that rate holds more."""
+    return original_rate <= TELEPHONE_RATE < sample_rate or _upsampled(samples, sample_rate)
+
+
 def require_bandwidth(samples: Float32, original_rate: int, sample_rate: int) -> None:
     """Raise if audio, now at `sample_rate`, lacks the band that a system of that rate uses."""
-    if original_rate <= _TELEPHONE_RATE < sample_rate or _upsampled(samples, sample_rate):
+    if lacks_band(samples, original_rate, sample_rate):
         raise VoxgaussError(
             "this is telephone-band audio, with no speech above 4 kHz, but the system is wideband; "
             "use the `telephone` system, or train one with sample_rate=8000"

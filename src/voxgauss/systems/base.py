@@ -15,7 +15,8 @@ from voxgauss.io import archive
 from voxgauss.io.archive import Arrays
 from voxgauss.io.corpus import CorpusSource, as_recordings, read_corpus
 from voxgauss.io.files import FilePath, write_atomically
-from voxgauss.systems.background import AnySettings, Background
+from voxgauss.systems.background import AnySettings, Background, telephone_band
+from voxgauss.systems.bandwidth import TELEPHONE_RATE
 from voxgauss.systems.recordings import Features, Recording, Screen
 from voxgauss.systems.speaker import SpeakerModel
 
@@ -55,9 +56,15 @@ class System(abc.ABC, Generic[AnySettings]):
         """Return finite scores, (models, features). `among` is empty if no roster was given."""
 
     @classmethod
-    def train(cls, background: CorpusSource, screen: Screen | None = None, **settings: Any) -> Self:
-        chosen = cls.settings_class.parse(settings)
-        corpus = Background(read_corpus(background), chosen, screen or Screen())
+    def train(
+        cls, background: CorpusSource, screen: Screen | None = None, /, **settings: Any
+    ) -> Self:
+        """Unless `sample_rate` is set, a telephone-band background gives a system for that band."""
+        chosen, speech = cls.settings_class.parse(settings), read_corpus(background)
+        wideband_by_default = "sample_rate" not in settings and chosen.sample_rate > TELEPHONE_RATE
+        if wideband_by_default and telephone_band(speech, chosen.sample_rate):
+            chosen = dataclasses.replace(chosen, sample_rate=TELEPHONE_RATE)
+        corpus = Background(speech, chosen, screen or Screen())
         arrays = cls.learn(corpus)
         if "stranger_scores" not in arrays:
             strangers = cls(chosen, arrays, corpus.own_dims)._stranger_scores(corpus)

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from voxgauss._checks import Float32, Float64
 from voxgauss.dsp.speech import detect_speech
-from voxgauss.errors import VoxgaussError
 from voxgauss.io.audio import Audio, read_recording, resample
 from voxgauss.systems import registry
-from voxgauss.systems.bandwidth import require_bandwidth
+from voxgauss.systems.bandwidth import lacks_band
 from voxgauss.systems.settings import naming
 from voxgauss.systems.usm import USM
 from voxgauss.systems.voice.families import two_centroids
@@ -68,11 +67,7 @@ def describe_voice(recording: Audio) -> VoiceProfile:
 
 
 def _band_of(samples: Float32, original_rate: int) -> str:
-    try:
-        require_bandwidth(samples, original_rate, WIDEBAND_RATE)
-    except VoxgaussError:
-        return "telephone"
-    return "wideband"
+    return "telephone" if lacks_band(samples, original_rate, WIDEBAND_RATE) else "wideband"
 
 
 @functools.cache
