@@ -16,6 +16,7 @@ from voxgauss.systems.front_ends import MfccFrontEnd
 
 @dataclass(frozen=True)
 class GmmUbmSettings(CohortSettings, MfccFrontEnd):
+    frame_ms: float = 20.0
     components: int = 256
     iterations: int = 20
     init: Literal["kmeans", "split"] = "kmeans"
