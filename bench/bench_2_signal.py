@@ -40,8 +40,7 @@ def test_mfcc(race):
     row = race("13 MFCC, 16 kHz", lambda: vg.mfcc(x, 16000), rivals, 5, rounds=15)
     row["chart"] = "MFCC"
     ours, theirs = vg.mfcc(x, 16000, preemphasis=0), rivals["audioflux"]().T
-    sound = np.isfinite(theirs[:, 1])  # audioflux gives NaN for digital silence
-    assert np.corrcoef(ours[: len(theirs), 1][sound], theirs[sound, 1])[0, 1] > 0.95
+    assert np.corrcoef(ours[: len(theirs), 1], theirs[:, 1])[0, 1] > 0.95
 
 
 def test_pitch(race):

@@ -85,6 +85,7 @@ def audioflux_mfcc(samples, rate):
         data_type=SpectralDataType.POWER,
     )  # fmt: skip
     cosines = audioflux.XXCC(26)
+    cosines.set_time_length(bands.cal_time_length(len(samples)))  # or it computes nothing
     return lambda: cosines.xxcc(bands.bft(samples, result_type=1), 13)
 
 

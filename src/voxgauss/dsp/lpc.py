@@ -26,7 +26,7 @@ from voxgauss.dsp.extractor import Extractor
 from voxgauss.dsp.framing import Framing, window_of
 from voxgauss.errors import VoxgaussError
 
-_ROWS_PER_JOB = 4096
+_ROWS_PER_JOB = 8192
 
 
 def autocorrelation(frames: ArrayLike, order: int) -> Float64:

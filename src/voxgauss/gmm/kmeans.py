@@ -125,6 +125,7 @@ def _too_crowded(means: Float64, variance: Float64) -> bool:
     if not (1e-20 < total < 1e20 and np.abs(means - means[0]).max() < 1e12):
         return True
     norms = np.einsum("kd,kd->k", some, some)
-    distances = norms[:, None] + norms - 2 * some @ some.T
+    # Not by BLAS, whose threads would go on spinning beside ours.
+    distances = norms[:32, None] + norms - 2 * np.einsum("id,kd->ik", some[:32], some)
     np.fill_diagonal(distances, np.inf)
     return bool(max(total, norms.max()) > _WIDEST_SPREAD * np.median(distances.min(axis=1)))

@@ -31,7 +31,8 @@ def expanded(values: ArrayLike, name: str, kind: str, components: int, dims: int
 def pooled(covariances: Float64, weights: Float64, kind: str) -> Float64:
     """Return the nearest covariances of a type, in the same shape."""
     if kind == "tied":
-        return np.repeat(np.tensordot(weights, covariances, 1)[None], len(weights), axis=0)
+        shared = np.einsum("k,kij->ij", weights, covariances)  # BLAS would leave threads spinning
+        return np.repeat(shared[None], len(weights), axis=0)
     if kind == "spherical":
         return np.repeat(covariances.mean(axis=1)[:, None], covariances.shape[1], axis=1)
     return covariances
