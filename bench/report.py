@@ -87,7 +87,7 @@ def chart(rows, path):
     axes = figure.subplots()
     bars = axes.barh([row["chart"] for row in rows], list(map(ratio, rows)), color="#2a6f97")
     axes.bar_label(
-        bars, [f"{ratio(row):.0f}x {next(iter(row['peers']))}" for row in rows], padding=4
+        bars, [f"{ratio(row):.1f}x {next(iter(row['peers']))}" for row in rows], padding=4
     )
     axes.set(
         xlabel="times faster than the peer, on one thread", xlim=(0, 1.35 * max(map(ratio, rows)))
@@ -109,7 +109,8 @@ def write_docs(text, isa):
     """Replace the part of docs/speed.md that holds the results of this kernel build."""
     page = DOCS / "speed.md"
     part = rf"(?<=<!-- {isa} -->\n).*?(?=<!-- end -->)"
-    page.write_text(re.sub(part, lambda _: text + "\n", page.read_text(), flags=re.DOTALL))
+    written = re.sub(part, lambda _: text + "\n", page.read_text(), count=1, flags=re.DOTALL)
+    page.write_text(written)
 
 
 def main():
