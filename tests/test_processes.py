@@ -124,3 +124,17 @@ def test_the_environment_chooses_the_build_and_the_threads():
 def test_a_containers_quota(tmp_path, content, cores):
     (tmp_path / "cpu.max").write_text(content)
     assert _threads._container_quota(str(tmp_path)) == cores
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_keeping_a_streams_pieces_costs_no_more_than_their_size():
+    done = python("""
+import numpy as np, voxgauss as vg
+resident = lambda: int(open("/proc/self/statm").read().split()[1])
+stream, piece = vg.FeatureStream("mfcc", 16000), np.ones(320, np.float32)
+stream.push(piece)
+before = resident()
+kept = [stream.push(piece) for _ in range(5000)]
+print(resident() - before)
+""")
+    assert int(done.stdout) * os.sysconf("SC_PAGESIZE") < 20e6
